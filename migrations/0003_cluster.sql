@@ -1,0 +1,79 @@
+-- How nodes share the work. Whatever a node holds, it holds for as long as its row in `nodes` lives.
+
+CREATE TABLE outhook.nodes (
+    id         uuid PRIMARY KEY,
+    expires_at timestamptz NOT NULL,
+    -- False for a node that is leaving: it keeps its lease but wants no slots.
+    working    boolean NOT NULL
+);
+
+-- An endpoint belongs to the slot `key % 1024`.
+CREATE TABLE outhook.slots (
+    slot integer PRIMARY KEY,
+    node uuid REFERENCES outhook.nodes ON DELETE SET NULL
+);
+CREATE INDEX slots_by_node ON outhook.slots (node);
+INSERT INTO outhook.slots SELECT generate_series(0, 1023);
+
+-- Work that one node does for all: a source's relay, a job.
+CREATE TABLE outhook.duties (
+    name text PRIMARY KEY,
+    node uuid NOT NULL REFERENCES outhook.nodes ON DELETE CASCADE
+);
+
+-- Tells the other nodes which lanes to look at. Only a hint: the sweep finds what is missed.
+CREATE TABLE outhook.wakeups (
+    xid        xid8 NOT NULL DEFAULT pg_current_xact_id(),
+    created_at timestamptz NOT NULL DEFAULT now(),
+    -- The node that already knows.
+    origin     uuid,
+    endpoints  bigint[] NOT NULL,
+    -- When each endpoint's new work is due. NULL says that anything about them may have changed.
+    due_at     timestamptz[]
+) WITH (vacuum_truncate = off);
+CREATE INDEX wakeups_by_xid ON outhook.wakeups (xid);
+
+CREATE FUNCTION outhook.wake_changed_endpoint() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO outhook.wakeups (endpoints) VALUES (ARRAY[NEW.key]);
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER wake AFTER UPDATE OF version ON outhook.endpoints
+FOR EACH ROW EXECUTE FUNCTION outhook.wake_changed_endpoint();
+
+-- Renews a node's lease, frees what expired nodes held, and takes free slots up to a fair share.
+-- Returns no row once the node itself has been expelled.
+CREATE FUNCTION outhook.heartbeat(me uuid, lease interval, wants_work boolean, known_slots integer)
+RETURNS TABLE (nodes integer, share integer, slots integer[])
+LANGUAGE plpgsql AS $$
+DECLARE
+    held integer;
+BEGIN
+    UPDATE outhook.nodes SET expires_at = now() + lease, working = wants_work WHERE id = me;
+    IF NOT FOUND THEN
+        RETURN;
+    END IF;
+
+    -- A node that is recording results holds a lock on its row, so it is expelled only after.
+    DELETE FROM outhook.nodes WHERE id IN (
+        SELECT id FROM outhook.nodes WHERE expires_at < now() FOR UPDATE SKIP LOCKED
+    );
+
+    SELECT count(*),
+           CASE WHEN wants_work THEN ceil(1024.0 / count(*) FILTER (WHERE working)) ELSE 0 END
+    INTO nodes, share
+    FROM outhook.nodes;
+
+    SELECT count(*) INTO held FROM outhook.slots s WHERE s.node = me;
+    IF held < share THEN
+        UPDATE outhook.slots s SET node = me WHERE s.slot IN (
+            SELECT f.slot FROM outhook.slots f WHERE f.node IS NULL
+            ORDER BY random() LIMIT share - held FOR UPDATE SKIP LOCKED
+        );
+    END IF;
+    IF held < share OR held <> known_slots THEN
+        slots := ARRAY(SELECT s.slot FROM outhook.slots s WHERE s.node = me);
+    END IF;
+    RETURN NEXT;
+END $$;

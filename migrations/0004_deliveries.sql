@@ -1,0 +1,514 @@
+-- Every change to a delivery. Each function is called as one statement, so no transaction ever
+-- waits for a client.
+--
+-- The queue swings between empty and millions of rows faster than statistics follow, and a plan
+-- cached while it was empty would scan it. So the hot functions leave the planner no choice: SET
+-- clauses rule out scans, `OFFSET 0` keeps a look-up from becoming a join, and rows are changed by
+-- the `ctid` that a look-up found.
+
+-- Whoever changes an endpoint's existing deliveries or its lines takes this lock first. Taking
+-- all locks at once and in order rules out deadlock; folding them into 256 bounds their number.
+CREATE FUNCTION outhook.lock_endpoints(endpoints bigint[]) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock(x'6f686b31'::integer, bucket)
+    FROM (SELECT DISTINCT (key % 256)::integer FROM unnest(endpoints) key ORDER BY 1) b (bucket);
+END $$;
+
+-- Makes the first delivery of a line due, unless it is parked or due already. A caller that has
+-- just removed the first one says where it stood, which saves stepping over dead rows.
+CREATE FUNCTION outhook.advance(lane bigint, line text, after_position bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE outhook.queue q
+    SET due_at = greatest(now(), (SELECT deliver_at FROM outhook.events WHERE seq = q.event))
+    WHERE q.endpoint = lane AND q.due_at IS NULL AND q.event = (
+        SELECT event FROM outhook.lines
+        WHERE endpoint = lane AND ordering_key = line AND position > after_position
+        ORDER BY position LIMIT 1
+    );
+END $$;
+
+-- Takes deliveries out of their lines and lets those behind them move up.
+CREATE FUNCTION outhook.leave_lines(lane bigint, events bigint[]) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    line text;
+BEGIN
+    FOR line IN
+        WITH gone AS (
+            DELETE FROM outhook.lines WHERE endpoint = lane AND event = ANY (events)
+            RETURNING ordering_key
+        )
+        SELECT DISTINCT ordering_key FROM gone
+    LOOP
+        PERFORM outhook.advance(lane, line, 0);
+    END LOOP;
+END $$;
+
+-- Moves pending deliveries out of the queue without an attempt, and counts them.
+CREATE FUNCTION outhook.settle(lane bigint, events bigint[], new_state text, reason text)
+RETURNS integer LANGUAGE plpgsql AS $$
+DECLARE
+    moved integer;
+BEGIN
+    WITH gone AS (DELETE FROM outhook.queue WHERE endpoint = lane AND event = ANY (events) RETURNING *)
+    INSERT INTO outhook.settled (event, endpoint, attempt_count, version, state, parked_reason)
+    SELECT event, endpoint, attempt_count, version, new_state, reason FROM gone;
+    GET DIAGNOSTICS moved = ROW_COUNT;
+    RETURN moved;
+END $$;
+
+CREATE TYPE outhook.new_event AS (
+    tenant text, id text, type text, payload bytea, subject text, ordering_key text,
+    channels text[], correlation_id text, causation_id text, occurred_at timestamptz,
+    metadata text, traceparent text, deliver_at timestamptz, retry jsonb,
+    dedupe_key text, dedupe_scope text
+);
+
+-- Stores events and queues a delivery for each endpoint that matches.
+--
+-- For each event it returns a row `stored`, `repeated` or `conflict` with the event's time, and
+-- for each match a row `queued` with the due time, `existing` or `skipped`. With `all_or_nothing`
+-- a conflict raises instead.
+CREATE FUNCTION outhook.ingest(batch outhook.new_event[], all_or_nothing boolean, node uuid)
+RETURNS TABLE (ordinal integer, outcome text, endpoint bigint, at timestamptz)
+LANGUAGE plpgsql
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_hashjoin = off
+SET enable_mergejoin = off SET enable_bitmapscan = off SET jit = off SET work_mem = '64MB'
+AS $$
+#variable_conflict use_column
+DECLARE
+    ordered_lanes bigint[];
+    dedupe_keys   text[];
+    run_starts    integer[];
+    seqs          bigint[];
+    run_end       integer;
+    matches       record;
+    repeat        record;
+BEGIN
+    -- An event with a dedupe key must see the deliveries of those before it, so it starts a run.
+    SELECT ARRAY(SELECT e.key FROM outhook.endpoints e WHERE e.ordered AND e.tenant = ANY (tenants)),
+           keys, 1 || starts
+    INTO ordered_lanes, dedupe_keys, run_starts
+    FROM (
+        SELECT array_agg(b.tenant),
+               array_agg(b.dedupe_key) FILTER (WHERE b.dedupe_key IS NOT NULL),
+               array_agg(b.ordinality::integer) FILTER (WHERE b.dedupe_key IS NOT NULL AND b.ordinality > 1)
+        FROM unnest(batch) WITH ORDINALITY b
+    ) summary (tenants, keys, starts);
+
+    IF dedupe_keys IS NOT NULL THEN
+        PERFORM pg_advisory_xact_lock(x'6f686b32'::integer, bucket)
+        FROM (SELECT DISTINCT hashtext(key) & 255 FROM unnest(dedupe_keys) key ORDER BY 1) b (bucket);
+    END IF;
+    IF ordered_lanes <> '{}' THEN
+        PERFORM outhook.lock_endpoints(ordered_lanes);
+    END IF;
+
+    -- Both inserts go in sorted order, or two nodes with the same ids would deadlock.
+    INSERT INTO outhook.tenants (id)
+    SELECT DISTINCT b.tenant FROM unnest(batch) b
+    WHERE NOT EXISTS (SELECT FROM outhook.tenants t WHERE t.id = b.tenant OFFSET 0)
+    ORDER BY 1
+    ON CONFLICT DO NOTHING;
+
+    seqs := ARRAY(SELECT outhook.next_seq() FROM generate_series(1, cardinality(batch)));
+    WITH stored AS (
+        INSERT INTO outhook.events (
+            seq, tenant, id, type, payload, subject, ordering_key, channels, correlation_id,
+            causation_id, occurred_at, metadata, traceparent, deliver_at, retry, dedupe_key, dedupe_scope
+        )
+        SELECT seqs[ordinality], tenant, id, type, payload, subject, ordering_key, channels, correlation_id,
+               causation_id, occurred_at, metadata, traceparent, deliver_at, retry, dedupe_key, dedupe_scope
+        FROM unnest(batch) WITH ORDINALITY
+        ORDER BY id COLLATE "C", tenant COLLATE "C", ordinality
+        ON CONFLICT (id, tenant) DO NOTHING
+        RETURNING seq
+    )
+    SELECT array_agg(CASE WHEN seq IN (SELECT seq FROM stored) THEN seq END ORDER BY ordinality)
+    INTO seqs
+    FROM unnest(seqs) WITH ORDINALITY drawn (seq, ordinality);
+
+    RETURN QUERY
+    SELECT ordinality::integer, 'stored', NULL::bigint, now()
+    FROM unnest(seqs) WITH ORDINALITY drawn (seq, ordinality) WHERE seq IS NOT NULL;
+
+    FOR run IN 1 .. cardinality(run_starts) LOOP
+        run_end := coalesce(run_starts[run + 1] - 1, cardinality(batch));
+
+        WITH matched AS (
+            SELECT (b.ordinality + run_starts[run] - 1)::integer AS ordinal, b.seq, e.key,
+                   octet_length(b.payload) AS size, b.dedupe_key, b.ordering_key,
+                   greatest(now(), b.deliver_at) AS due_at,
+                   e.key = ANY (ordered_lanes) AS in_line,
+                   e.status = 'disabled' AS disabled,
+                   CASE b.dedupe_scope
+                       WHEN 'tenant' THEN EXISTS (
+                           SELECT FROM outhook.queue q WHERE q.dedupe_key = b.dedupe_key AND q.endpoint = e.key OFFSET 0)
+                       WHEN 'global' THEN EXISTS (
+                           SELECT FROM outhook.queue q WHERE q.dedupe_key = b.dedupe_key OFFSET 0)
+                       ELSE false
+                   END AS skipped
+            FROM ROWS FROM (unnest(seqs[run_starts[run]:run_end]), unnest(batch[run_starts[run]:run_end]))
+                 WITH ORDINALITY b (seq)
+            CROSS JOIN LATERAL (
+                SELECT * FROM outhook.endpoints WHERE tenant = b.tenant AND status <> 'deleted' OFFSET 0
+            ) e
+            WHERE b.seq IS NOT NULL
+              AND (e.type_patterns IS NULL OR b.type LIKE ANY (e.type_patterns))
+              AND (e.channels IS NULL OR e.channels && b.channels)
+        ), queued AS (
+            INSERT INTO outhook.queue (event, endpoint, due_at, size, in_line, dedupe_key)
+            SELECT seq, key, CASE WHEN NOT in_line THEN due_at END, size, in_line, dedupe_key
+            FROM matched WHERE NOT skipped
+        )
+        SELECT array_agg(ordinal) AS ordinals, array_agg(seq) AS events, array_agg(key) AS lanes,
+               array_agg(due_at) AS due_at, array_agg(skipped) AS skipped,
+               array_agg(CASE WHEN in_line AND NOT skipped THEN coalesce(ordering_key, '') END) AS lines,
+               array_agg(DISTINCT key) FILTER (WHERE disabled) AS disabled_lanes
+        INTO matches
+        FROM matched;
+        CONTINUE WHEN matches.events IS NULL;
+
+        INSERT INTO outhook.wakeups (origin, endpoints, due_at) VALUES (node, matches.lanes, matches.due_at);
+
+        IF ordered_lanes <> '{}' THEN
+            INSERT INTO outhook.lines (endpoint, event, ordering_key)
+            SELECT lane, event, line
+            FROM unnest(matches.lanes, matches.events, matches.lines, matches.ordinals) m (lane, event, line, ordinal)
+            WHERE line IS NOT NULL ORDER BY m.ordinal;
+
+            PERFORM outhook.advance(lane, line, 0)
+            FROM (SELECT DISTINCT * FROM unnest(matches.lanes, matches.lines)) m (lane, line)
+            WHERE line IS NOT NULL;
+        END IF;
+        IF matches.disabled_lanes IS NOT NULL THEN
+            PERFORM outhook.settle(lane, matches.events, 'parked', 'endpoint_disabled')
+            FROM unnest(matches.disabled_lanes) lane;
+        END IF;
+        IF true = ANY (matches.skipped) THEN
+            UPDATE outhook.events SET deduplicated = true WHERE seq = seqs[run_starts[run]];
+        END IF;
+
+        RETURN QUERY
+        SELECT m.ordinal, CASE WHEN m.skipped THEN 'skipped' ELSE 'queued' END, m.lane, m.due_at
+        FROM unnest(matches.ordinals, matches.skipped, matches.lanes, matches.due_at) m (ordinal, skipped, lane, due_at);
+    END LOOP;
+
+    IF array_position(seqs, NULL) IS NULL THEN
+        RETURN;
+    END IF;
+
+    -- A new statement, because the insert could not see the rows of a concurrent duplicate.
+    FOR repeat IN
+        SELECT b.ordinality::integer AS ordinal, e.seq, e.created_at, e.deduplicated,
+               e.type = b.type AND e.payload = b.payload AS same
+        FROM ROWS FROM (unnest(seqs), unnest(batch)) WITH ORDINALITY b (seq)
+        LEFT JOIN outhook.events e ON e.id = b.id AND e.tenant = b.tenant
+        WHERE b.seq IS NULL
+    LOOP
+        IF repeat.seq IS NULL THEN
+            RAISE serialization_failure USING MESSAGE = 'an event was erased while it was being repeated';
+        ELSIF all_or_nothing AND NOT repeat.same THEN
+            RAISE SQLSTATE 'OH409' USING MESSAGE = repeat.ordinal::text;
+        END IF;
+        RETURN QUERY
+        SELECT repeat.ordinal, CASE WHEN repeat.same THEN 'repeated' ELSE 'conflict' END, NULL::bigint, repeat.created_at
+        UNION ALL
+        SELECT repeat.ordinal, 'existing', d.endpoint, NULL FROM outhook.deliveries d WHERE d.event = repeat.seq
+        UNION ALL
+        SELECT repeat.ordinal, 'skipped', NULL, NULL WHERE repeat.deduplicated;
+    END LOOP;
+END $$;
+
+CREATE TYPE outhook.lane_request AS (
+    endpoint bigint, from_due_at timestamptz, from_event bigint, max_count integer, max_bytes integer
+);
+
+-- For each lane, the due deliveries from a position on that fit its request, with their events.
+-- Rows that are not yet due or do not fit come without one: the first says where to go on.
+CREATE FUNCTION outhook.read_lanes(requests outhook.lane_request[])
+RETURNS TABLE (
+    endpoint bigint, event bigint, due_at timestamptz, size integer, attempt_count integer,
+    attempt_base integer, version integer, in_line boolean, id text, type text, payload bytea,
+    ordering_key text, correlation_id text, causation_id text, traceparent text, retry jsonb,
+    occurred_at timestamptz
+)
+LANGUAGE plpgsql STABLE
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_hashjoin = off
+SET enable_mergejoin = off SET enable_bitmapscan = off SET enable_sort = off SET jit = off
+SET work_mem = '64MB'
+AS $$
+#variable_conflict use_column
+BEGIN
+    RETURN QUERY
+    SELECT r.endpoint, q.event, q.due_at, q.size, q.attempt_count, q.attempt_base, q.version, q.in_line,
+           e.id, e.type, e.payload, e.ordering_key, e.correlation_id, e.causation_id, e.traceparent,
+           e.retry, coalesce(e.occurred_at, e.created_at)
+    FROM unnest(requests) r
+    CROSS JOIN LATERAL (
+        SELECT q.*, q.due_at <= now() AND count(*) OVER upto <= r.max_count
+                                      AND sum(q.size) OVER upto <= r.max_bytes AS taken
+        FROM outhook.queue q
+        WHERE q.endpoint = r.endpoint AND (q.due_at, q.event) >= (r.from_due_at, r.from_event)
+        WINDOW upto AS (ORDER BY q.due_at, q.event ROWS UNBOUNDED PRECEDING)
+        ORDER BY q.due_at, q.event
+        LIMIT r.max_count + 1
+    ) q
+    LEFT JOIN LATERAL (SELECT * FROM outhook.events WHERE seq = q.event AND q.taken OFFSET 0) e ON true;
+END $$;
+
+-- Disables an endpoint on outhook's own initiative, and tells the operator.
+CREATE FUNCTION outhook.disable_endpoint(lane bigint, reason text, quiet boolean) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    disabled outhook.endpoints;
+BEGIN
+    UPDATE outhook.endpoints
+    SET status = 'disabled', disabled_reason = reason, untidy = true, version = version + 1, updated_at = now()
+    WHERE key = lane AND status IN ('active', 'paused')
+    RETURNING * INTO disabled;
+    IF FOUND AND NOT quiet THEN
+        PERFORM outhook.alert_on_endpoint('outhook.endpoint.disabled', lane, jsonb_build_object('reason', reason), '0');
+    END IF;
+END $$;
+
+CREATE FUNCTION outhook.alert_on_endpoint(type text, lane bigint, facts jsonb, at_most_every interval)
+RETURNS void LANGUAGE sql AS $$
+    SELECT outhook.raise_alert(
+        type, 'endpoint/' || e.key,
+        (jsonb_build_object('tenant', e.tenant, 'endpoint_id', e.id, 'url', e.url) || facts)::json,
+        at_most_every)
+    FROM outhook.endpoints e WHERE e.key = lane AND e.status <> 'deleted'
+$$;
+
+CREATE TYPE outhook.result AS (
+    endpoint bigint, event bigint, version integer, number integer,
+    -- delivered, retry, attempts_exhausted or endpoint_disabled
+    verdict text, retry_in double precision,
+    url text, started_at timestamptz, duration_ms integer, status_code integer, error text, response_body bytea
+);
+
+-- Records attempts and what follows from them. Returns each lane that has a delivery to come back
+-- for, with its due time, or with NULL where the endpoint itself has changed.
+-- Recording a result a second time changes nothing.
+CREATE FUNCTION outhook.record(results outhook.result[], node uuid)
+RETURNS TABLE (endpoint bigint, due_at timestamptz)
+LANGUAGE plpgsql
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_hashjoin = off
+SET enable_mergejoin = off SET enable_bitmapscan = off SET jit = off
+AS $$
+#variable_conflict use_column
+DECLARE
+    done record;
+    line record;
+    park record;
+BEGIN
+    -- The fence. With the row locked, nobody can expel this node and take over until we commit.
+    PERFORM FROM outhook.nodes WHERE id = node FOR KEY SHARE;
+    IF NOT FOUND THEN
+        RAISE SQLSTATE 'OH410' USING MESSAGE = 'this node has lost its lease';
+    END IF;
+    PERFORM outhook.lock_endpoints(ARRAY(SELECT r.endpoint FROM unnest(results) r));
+
+    -- A success settles a delivery whatever happened meanwhile; a failure yields to a replay.
+    WITH gone AS (
+        DELETE FROM outhook.queue q USING unnest(results) r
+        WHERE q.ctid = (SELECT ctid FROM outhook.queue WHERE event = r.event AND endpoint = r.endpoint)
+          AND q.attempt_count < r.number
+          AND (r.verdict = 'delivered' OR r.verdict <> 'retry' AND q.version = r.version)
+        RETURNING r.*, q.in_line, q.version AS current_version
+    ), moved AS (
+        INSERT INTO outhook.settled (event, endpoint, attempt_count, version, state, parked_reason)
+        SELECT event, endpoint, number, current_version,
+               CASE verdict WHEN 'delivered' THEN 'delivered' ELSE 'parked' END, nullif(verdict, 'delivered')
+        FROM gone
+    ), tried AS (
+        INSERT INTO outhook.attempts (event, endpoint, number, url, started_at, duration_ms, status_code, error, response_body)
+        SELECT event, endpoint, number, url, started_at, duration_ms, status_code, error, response_body FROM gone
+    )
+    SELECT count(*) FILTER (WHERE verdict = 'delivered') AS delivered, count(*) AS settled,
+           array_agg(endpoint) FILTER (WHERE in_line AND verdict = 'delivered') AS line_lanes,
+           array_agg(event) FILTER (WHERE in_line AND verdict = 'delivered') AS line_events
+    INTO done
+    FROM gone;
+
+    IF done.line_lanes IS NOT NULL THEN
+        FOR line IN
+            DELETE FROM outhook.lines l USING unnest(done.line_lanes, done.line_events) d (endpoint, event)
+            WHERE l.ctid = (SELECT ctid FROM outhook.lines WHERE endpoint = d.endpoint AND event = d.event)
+            RETURNING l.*
+        LOOP
+            PERFORM outhook.advance(line.endpoint, line.ordering_key, line.position);
+        END LOOP;
+        RETURN QUERY SELECT DISTINCT lane, now() FROM unnest(done.line_lanes) lane;
+    END IF;
+    IF done.delivered = cardinality(results) THEN
+        RETURN;
+    END IF;
+
+    RETURN QUERY
+    WITH retried AS (
+        UPDATE outhook.queue q
+        SET attempt_count = r.number,
+            due_at = CASE WHEN q.version = r.version THEN now() + r.retry_in * interval '1 second' ELSE q.due_at END
+        FROM unnest(results) r
+        WHERE q.ctid = (SELECT ctid FROM outhook.queue WHERE event = r.event AND endpoint = r.endpoint)
+          AND q.attempt_count < r.number
+        RETURNING r.*, q.due_at
+    ), discarded_meanwhile AS (
+        UPDATE outhook.settled s SET attempt_count = r.number
+        FROM unnest(results) r
+        WHERE s.ctid = (SELECT ctid FROM outhook.settled WHERE event = r.event AND endpoint = r.endpoint)
+          AND s.attempt_count < r.number
+        RETURNING r.*, NULL::timestamptz
+    ), tried AS (
+        INSERT INTO outhook.attempts (event, endpoint, number, url, started_at, duration_ms, status_code, error, response_body)
+        SELECT event, endpoint, number, url, started_at, duration_ms, status_code, error, response_body
+        FROM (TABLE retried UNION ALL TABLE discarded_meanwhile) r
+    )
+    SELECT r.endpoint, min(r.due_at) FROM retried r WHERE r.due_at IS NOT NULL GROUP BY r.endpoint;
+
+    FOR park IN
+        SELECT DISTINCT ON (r.endpoint, r.verdict) r.*, e.id, e.type, starts_with(e.type, 'outhook.') AS own
+        FROM unnest(results) r
+        CROSS JOIN LATERAL (SELECT id, type FROM outhook.events WHERE seq = r.event OFFSET 0) e
+        WHERE r.verdict IN ('attempts_exhausted', 'endpoint_disabled')
+          AND (SELECT state FROM outhook.settled WHERE event = r.event AND endpoint = r.endpoint) = 'parked'
+        ORDER BY r.endpoint, r.verdict, own
+    LOOP
+        IF park.verdict = 'endpoint_disabled' THEN
+            -- A 410 speaks for the URL that sent it, which may have been replaced since.
+            PERFORM outhook.disable_endpoint(key, 'gone', park.own)
+            FROM outhook.endpoints WHERE key = park.endpoint AND url = park.url;
+            RETURN QUERY SELECT park.endpoint, NULL::timestamptz;
+        ELSIF NOT park.own THEN
+            PERFORM outhook.alert_on_endpoint('outhook.delivery.parked', park.endpoint, jsonb_build_object(
+                'delivery_id', 'dlv_' || to_hex(park.event) || '_' || to_hex(park.endpoint),
+                'event_id', park.id, 'event_type', park.type, 'attempt_count', park.number,
+                'last_status_code', park.status_code, 'last_error', park.error
+            ), '1 minute');
+        END IF;
+    END LOOP;
+END $$;
+
+-- Gives settled deliveries a fresh retry allowance and makes pending ones due; returns how many.
+-- With `keep_schedule`, none goes before its event's `deliver_at`.
+CREATE FUNCTION outhook.replay(lane bigint, events bigint[], keep_schedule boolean) RETURNS integer
+LANGUAGE plpgsql
+SET enable_seqscan = off SET enable_hashjoin = off SET enable_mergejoin = off SET jit = off
+AS $$
+DECLARE
+    hurried  integer;
+    requeued integer;
+BEGIN
+    PERFORM outhook.lock_endpoints(ARRAY[lane]);
+    IF NOT EXISTS (SELECT FROM outhook.endpoints WHERE key = lane AND status IN ('active', 'paused')) THEN
+        RETURN 0;
+    END IF;
+
+    UPDATE outhook.queue q
+    SET version = q.version + 1,
+        due_at = CASE WHEN q.due_at IS NOT NULL THEN
+            least(q.due_at, greatest(now(), CASE WHEN keep_schedule THEN e.deliver_at END))
+        END
+    FROM outhook.events e
+    WHERE q.endpoint = lane AND q.event = ANY (events) AND e.seq = q.event;
+    GET DIAGNOSTICS hurried = ROW_COUNT;
+
+    WITH revived AS (
+        DELETE FROM outhook.settled WHERE endpoint = lane AND event = ANY (events) RETURNING *
+    )
+    INSERT INTO outhook.queue (event, endpoint, due_at, size, attempt_count, attempt_base, version, in_line, dedupe_key)
+    SELECT r.event, lane,
+           CASE WHEN l.event IS NULL THEN greatest(now(), CASE WHEN keep_schedule THEN e.deliver_at END) END,
+           octet_length(e.payload), r.attempt_count, r.attempt_count, r.version + 1, l.event IS NOT NULL, e.dedupe_key
+    FROM revived r
+    JOIN outhook.events e ON e.seq = r.event
+    LEFT JOIN outhook.lines l ON l.endpoint = lane AND l.event = r.event;
+    GET DIAGNOSTICS requeued = ROW_COUNT;
+
+    PERFORM outhook.advance(lane, ordering_key, 0)
+    FROM (SELECT DISTINCT ordering_key FROM outhook.lines WHERE endpoint = lane AND event = ANY (events)) l;
+
+    INSERT INTO outhook.wakeups (endpoints) VALUES (ARRAY[lane]);
+    RETURN hurried + requeued;
+END $$;
+
+-- Gives up on pending and parked deliveries; returns how many.
+CREATE FUNCTION outhook.discard(lane bigint, events bigint[]) RETURNS integer
+LANGUAGE plpgsql SET enable_seqscan = off SET jit = off
+AS $$
+DECLARE
+    discarded integer;
+BEGIN
+    PERFORM outhook.lock_endpoints(ARRAY[lane]);
+
+    UPDATE outhook.settled SET state = 'discarded', parked_reason = NULL, settled_at = now()
+    WHERE endpoint = lane AND event = ANY (events) AND state = 'parked';
+    GET DIAGNOSTICS discarded = ROW_COUNT;
+    discarded := discarded + outhook.settle(lane, events, 'discarded', NULL);
+
+    PERFORM outhook.leave_lines(lane, events);
+    INSERT INTO outhook.wakeups (endpoints) VALUES (ARRAY[lane]);
+    RETURN discarded;
+END $$;
+
+-- Brings one batch of an endpoint's deliveries into step with it: a deleted endpoint's are
+-- discarded, a disabled one's are parked, and those of one that is no longer ordered leave their
+-- lines. Returns whether there may be more.
+CREATE FUNCTION outhook.tidy(lane bigint) RETURNS boolean
+LANGUAGE plpgsql SET enable_seqscan = off SET jit = off
+AS $$
+DECLARE
+    target outhook.endpoints;
+    events bigint[];
+BEGIN
+    PERFORM outhook.lock_endpoints(ARRAY[lane]);
+    SELECT * INTO target FROM outhook.endpoints WHERE key = lane FOR NO KEY UPDATE;
+
+    IF target.status = 'disabled' THEN
+        events := ARRAY(SELECT event FROM outhook.queue WHERE endpoint = lane LIMIT 1000);
+        PERFORM outhook.settle(lane, events, 'parked', 'endpoint_disabled');
+    ELSIF target.status = 'deleted' OR target.key IS NULL THEN
+        events := ARRAY(
+            SELECT event FROM outhook.queue WHERE endpoint = lane
+            UNION ALL
+            SELECT event FROM outhook.settled WHERE endpoint = lane AND state = 'parked'
+            LIMIT 1000
+        );
+        DELETE FROM outhook.lines WHERE endpoint = lane AND event = ANY (events);
+        PERFORM outhook.discard(lane, events) WHERE events <> '{}';
+    END IF;
+
+    IF coalesce(events, '{}') = '{}' AND NOT target.ordered THEN
+        events := ARRAY(SELECT event FROM outhook.lines WHERE endpoint = lane ORDER BY event LIMIT 1000);
+        DELETE FROM outhook.lines WHERE endpoint = lane AND event = ANY (events);
+        UPDATE outhook.queue q
+        SET in_line = false,
+            due_at = coalesce(due_at, greatest(now(), (SELECT deliver_at FROM outhook.events WHERE seq = q.event)))
+        WHERE endpoint = lane AND event = ANY (events);
+    END IF;
+
+    IF events <> '{}' THEN
+        RETURN true;
+    END IF;
+    UPDATE outhook.endpoints SET untidy = false WHERE key = lane AND untidy;
+    RETURN false;
+END $$;
+
+-- Erases events with their deliveries and attempts. Returns the endpoints that had some waiting.
+CREATE FUNCTION outhook.erase_events(seqs bigint[]) RETURNS bigint[]
+LANGUAGE plpgsql SET enable_seqscan = off SET jit = off
+AS $$
+DECLARE
+    lanes bigint[] := ARRAY(SELECT DISTINCT endpoint FROM outhook.deliveries WHERE event = ANY (seqs));
+BEGIN
+    PERFORM outhook.lock_endpoints(lanes);
+    DELETE FROM outhook.queue WHERE event = ANY (seqs);
+    DELETE FROM outhook.settled WHERE event = ANY (seqs);
+    DELETE FROM outhook.attempts WHERE event = ANY (seqs);
+    DELETE FROM outhook.events WHERE seq = ANY (seqs);
+    PERFORM outhook.leave_lines(lane, seqs) FROM unnest(lanes) lane;
+    INSERT INTO outhook.wakeups (endpoints) SELECT lanes WHERE lanes <> '{}';
+    RETURN lanes;
+END $$;
