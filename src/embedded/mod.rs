@@ -1,0 +1,95 @@
+//! The private PostgreSQL that outhook runs when it is given no `DATABASE_URL`.
+
+mod account;
+mod cluster;
+mod data_dir;
+mod programs;
+mod server;
+
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use anyhow::Result;
+use tokio::task::spawn_blocking;
+
+use self::account::Account;
+use self::cluster::Cluster;
+pub use self::data_dir::DataDir;
+use self::programs::Programs;
+use self::server::Server;
+
+/// A running server. Dropping it stops the server too, but blocks while it does.
+pub struct Postgres {
+    url: String,
+    stop: mpsc::Sender<()>,
+    keeper: Option<JoinHandle<()>>,
+}
+
+impl Postgres {
+    /// Starts the folder's server, creating its database on first use.
+    pub async fn start(dir: &DataDir) -> Result<Self> {
+        let dir = dir.clone();
+        let account = Account::for_cluster(&dir.cluster())?;
+        let programs = Programs::find(cluster::major_version(&dir)?, account).await?;
+
+        spawn_blocking(move || {
+            let lock = dir.lock()?;
+            let cluster = Cluster::prepare(dir, programs)?;
+            let (server, url) = Server::start_on_a_free_port(&cluster)?;
+            let (stop, stopped) = mpsc::channel();
+            let keeper = thread::spawn(move || {
+                keep_running(&cluster, server, &stopped);
+                drop(lock);
+            });
+            Ok(Self {
+                url: url.into(),
+                stop,
+                keeper: Some(keeper),
+            })
+        })
+        .await?
+    }
+
+    /// The URL of the server that another outhook process is running in this folder.
+    pub fn running_url(dir: &DataDir) -> Option<String> {
+        let running = dir.is_locked() && server::ready_pid(&dir.cluster()).is_some();
+        dir.database_url().filter(|_| running).map(String::from)
+    }
+
+    /// With the password, so it must reach no log.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    pub async fn stop(self) {
+        let _ = spawn_blocking(move || drop(self)).await;
+    }
+}
+
+impl Drop for Postgres {
+    fn drop(&mut self) {
+        let _ = self.stop.send(());
+        if let Some(keeper) = self.keeper.take() {
+            let _ = keeper.join();
+        }
+    }
+}
+
+/// Nothing else would restart a private server that the kernel killed for lack of memory.
+fn keep_running(cluster: &Cluster, mut server: Server, stopped: &mpsc::Receiver<()>) {
+    let mut pause = Duration::from_secs(1);
+    while stopped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+        pause = Duration::from_secs(1);
+        if server.has_exited() {
+            tracing::warn!("the private PostgreSQL has stopped; starting it again");
+            match Server::start(cluster, server.port()) {
+                Ok(restarted) => server = restarted,
+                Err(error) => {
+                    tracing::error!("{error:#}");
+                    pause = Duration::from_secs(15);
+                }
+            }
+        }
+    }
+}
