@@ -1,0 +1,1 @@
+//! What reaches a receiver, and when.

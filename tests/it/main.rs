@@ -1,0 +1,14 @@
+//! Drives the real `outhook` binary over HTTP and SQL, against a real PostgreSQL.
+
+mod support;
+
+mod api;
+mod chaos;
+mod cli;
+mod cluster;
+mod dashboard;
+mod delivery;
+mod docs;
+mod jobs;
+mod relay;
+mod running;

@@ -1,0 +1,36 @@
+//! What the tests stand on: `use crate::support::*`.
+//!
+//! Everything here cleans up when it is dropped, and a watchdog does the same if the test binary
+//! is killed.
+#![allow(dead_code, unused_imports)]
+
+mod answer;
+mod api;
+mod app;
+mod database;
+mod http;
+mod postgres;
+mod process;
+mod proxy;
+mod receiver;
+mod sandbox;
+mod wait;
+
+pub use std::time::{Duration, Instant};
+
+pub use nix::sys::signal::Signal;
+pub use serde_json::{Value, json};
+
+pub use self::{
+    answer::{Answer, Gate},
+    api::{Endpoint, Event, Text, path_of},
+    app::{ADMIN_KEY, ENCRYPTION_KEY, Node, Settings, TestApp},
+    database::Database,
+    http::{Api, Response, http_client},
+    postgres::{Postgres, postgres_tool},
+    process::{Outhook, Output, Process, outhook},
+    proxy::Proxy,
+    receiver::{ClosedPort, Receiver, Request},
+    sandbox::{command, free_port, scratch_dir, unprivileged},
+    wait::{eventually, eventually_within},
+};
