@@ -88,6 +88,14 @@ CREATE TABLE outhook.endpoint_health (
     alerted         boolean NOT NULL DEFAULT false
 );
 
+CREATE VIEW outhook.live_endpoints AS
+    SELECT e.key, e.tenant, e.id, e.status, e.disabled_reason, e.untidy, e.version, e.created_at,
+           e.updated_at, e.url, e.settings, e.sealed,
+           h.failing_since, h.last_error, coalesce(h.circuit, 'closed') AS circuit
+    FROM outhook.endpoints e
+    LEFT JOIN outhook.endpoint_health h ON h.endpoint = e.key
+    WHERE e.status <> 'deleted';
+
 CREATE TABLE outhook.events (
     seq            bigint PRIMARY KEY,
     created_at     timestamptz NOT NULL DEFAULT now(),

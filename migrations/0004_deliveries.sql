@@ -512,3 +512,96 @@ BEGIN
     INSERT INTO outhook.wakeups (endpoints) SELECT lanes WHERE lanes <> '{}';
     RETURN lanes;
 END $$;
+
+CREATE TYPE outhook.health AS (endpoint bigint, recovered boolean, failure text, circuit text, quiet boolean);
+
+CREATE FUNCTION outhook.record_health(reports outhook.health[], node uuid) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    report outhook.health;
+    ended  outhook.endpoint_health;
+BEGIN
+    PERFORM FROM outhook.nodes WHERE id = node FOR KEY SHARE;
+    IF NOT FOUND THEN
+        RETURN;
+    END IF;
+
+    FOREACH report IN ARRAY reports LOOP
+        IF report.recovered OR report.failure IS NULL THEN
+            DELETE FROM outhook.endpoint_health WHERE endpoint = report.endpoint RETURNING * INTO ended;
+            IF ended.alerted THEN
+                PERFORM outhook.alert_on_endpoint('outhook.endpoint.recovered', report.endpoint,
+                                                  jsonb_build_object('failing_since', ended.failing_since), '0');
+            END IF;
+        END IF;
+        CONTINUE WHEN report.failure IS NULL AND report.circuit = 'closed';
+
+        INSERT INTO outhook.endpoint_health AS h (endpoint, failing_since, last_failure_at, last_error, circuit, quiet)
+        SELECT key, CASE WHEN report.failure IS NOT NULL THEN now() END, now(), report.failure, report.circuit, report.quiet
+        FROM outhook.endpoints WHERE key = report.endpoint AND status <> 'deleted'
+        ON CONFLICT (endpoint) DO UPDATE
+        SET failing_since = coalesce(h.failing_since, now()), last_failure_at = now(), last_error = report.failure,
+            circuit = report.circuit, quiet = h.quiet AND report.quiet;
+    END LOOP;
+END $$;
+
+-- The lock on the tenant makes the count exact.
+CREATE FUNCTION outhook.create_endpoint(
+    tenant text, id text, status text, type_patterns text[], channels text[], ordered boolean,
+    url text, settings text, sealed bytea, max_endpoints bigint
+) RETURNS text LANGUAGE plpgsql AS $$
+#variable_conflict use_column
+BEGIN
+    INSERT INTO outhook.tenants AS t (id) VALUES ($1) ON CONFLICT (id) DO UPDATE SET id = t.id WHERE false;
+    IF EXISTS (SELECT FROM outhook.endpoints WHERE tenant = $1 AND id = $2 AND status <> 'deleted') THEN
+        RETURN 'exists';
+    ELSIF (SELECT count(*) FROM outhook.endpoints WHERE tenant = $1 AND status <> 'deleted') >= max_endpoints THEN
+        RETURN 'tenant_full';
+    END IF;
+    INSERT INTO outhook.endpoints (tenant, id, status, type_patterns, channels, ordered, url, settings, sealed, disabled_reason)
+    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, CASE $3 WHEN 'disabled' THEN 'manual' END);
+    RETURN 'created';
+END $$;
+
+CREATE FUNCTION outhook.delete_endpoint(lane bigint) RETURNS bigint LANGUAGE sql AS $$
+    UPDATE outhook.endpoints
+    SET status = 'deleted', sealed = NULL, ordered = false, untidy = true, version = version + 1, updated_at = now()
+    WHERE key = lane;
+    DELETE FROM outhook.endpoint_health WHERE endpoint = lane;
+    SELECT lane;
+$$;
+
+-- Ends a tenant's keys and endpoints at once, and leaves the rest to erase_step(). Returns the
+-- endpoints, or NULL if there is no such tenant.
+CREATE FUNCTION outhook.delete_tenant(doomed text) RETURNS bigint[] LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM outhook.tenants WHERE id = doomed;
+    IF NOT FOUND THEN
+        RETURN NULL;
+    END IF;
+    INSERT INTO outhook.erasures VALUES (doomed, outhook.next_seq())
+    ON CONFLICT (tenant) DO UPDATE SET before_seq = excluded.before_seq;
+    RETURN ARRAY(SELECT outhook.delete_endpoint(key) FROM outhook.endpoints WHERE tenant = doomed AND status <> 'deleted');
+END $$;
+
+-- Erases one batch of a deleted tenant's events, and at last its endpoints. What the tenant has
+-- published since under the same id stays. Returns whether there is more.
+CREATE FUNCTION outhook.erase_step(doomed text) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+    erasure outhook.erasures;
+    seqs    bigint[];
+BEGIN
+    SELECT * INTO erasure FROM outhook.erasures WHERE tenant = doomed FOR UPDATE;
+    IF NOT FOUND THEN
+        RETURN false;
+    END IF;
+    seqs := ARRAY(SELECT seq FROM outhook.events WHERE tenant = doomed AND seq < erasure.before_seq ORDER BY seq LIMIT 500);
+    IF seqs <> '{}' THEN
+        PERFORM outhook.erase_events(seqs);
+        RETURN true;
+    END IF;
+    DELETE FROM outhook.endpoints e
+    WHERE tenant = doomed AND status = 'deleted' AND NOT EXISTS (SELECT FROM outhook.deliveries WHERE endpoint = e.key);
+    DELETE FROM outhook.erasures WHERE tenant = doomed;
+    RETURN false;
+END $$;

@@ -1,0 +1,121 @@
+//! Deliveries and their attempts.
+
+use axum::{Json, extract::State, http::StatusCode};
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use super::{
+    auth::{Managing, Reading},
+    params::{Id, Listing, PageParams},
+};
+use crate::{
+    app::{App, Scope},
+    domain::{Attempt, DeliveryId, Page},
+    error::Result,
+    store::deliveries::{Delivery, DeliveryFilter},
+};
+
+pub fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .routes(routes!(list_deliveries))
+        .routes(routes!(list_all_deliveries))
+        .routes(routes!(get_delivery))
+        .routes(routes!(list_attempts))
+        .routes(routes!(replay_delivery))
+        .routes(routes!(discard_delivery))
+}
+
+/// List a tenant's deliveries.
+#[utoipa::path(
+    get, path = "/v1/tenants/{tenant}/deliveries", tag = "deliveries",
+    security(("key" = ["admin", "manager", "viewer", "tenant"])),
+    params(DeliveryFilter, PageParams),
+    responses((status = 200, description = "Newest first.", body = Page<Delivery>)),
+)]
+async fn list_deliveries(
+    app: State<App>,
+    Reading(scope): Reading<Scope>,
+    Listing(filter, paging): Listing<DeliveryFilter>,
+) -> Result<Json<Page<Delivery>>> {
+    Ok(Json(app.deliveries(&scope, &filter, paging).await?))
+}
+
+/// List the deliveries of all tenants.
+#[utoipa::path(
+    get, path = "/v1/deliveries", tag = "deliveries",
+    security(("key" = ["admin", "manager", "viewer", "tenant"])),
+    params(DeliveryFilter, PageParams),
+    responses((status = 200, description = "Newest first.", body = Page<Delivery>)),
+)]
+async fn list_all_deliveries(
+    app: State<App>,
+    scope: Reading<Scope>,
+    listing: Listing<DeliveryFilter>,
+) -> Result<Json<Page<Delivery>>> {
+    list_deliveries(app, scope, listing).await
+}
+
+/// Get a delivery.
+#[utoipa::path(
+    get, path = "/v1/tenants/{tenant}/deliveries/{id}", tag = "deliveries",
+    security(("key" = ["admin", "manager", "viewer", "tenant"])),
+    responses((status = 200, description = "The delivery.", body = Delivery)),
+)]
+async fn get_delivery(
+    app: State<App>,
+    Reading(access): Reading,
+    Id(id): Id<DeliveryId>,
+) -> Result<Json<Delivery>> {
+    Ok(Json(app.delivery(&access, id).await?))
+}
+
+/// List a delivery's attempts.
+#[utoipa::path(
+    get, path = "/v1/tenants/{tenant}/deliveries/{id}/attempts", tag = "deliveries",
+    security(("key" = ["admin", "manager", "viewer", "tenant"])),
+    params(PageParams),
+    responses((status = 200, description = "Newest first.", body = Page<Attempt>)),
+)]
+async fn list_attempts(
+    app: State<App>,
+    Reading(access): Reading,
+    Id(id): Id<DeliveryId>,
+    Listing(_, paging): Listing,
+) -> Result<Json<Page<Attempt>>> {
+    Ok(Json(app.attempts(&access, id, paging).await?))
+}
+
+/// Replay a delivery.
+///
+/// A settled one gets a fresh retry allowance, and a pending one becomes due now.
+#[utoipa::path(
+    post, path = "/v1/tenants/{tenant}/deliveries/{id}/replay", tag = "deliveries",
+    security(("key" = ["admin", "manager", "tenant"])),
+    responses(
+        (status = 202, description = "It will be sent.", body = Delivery),
+        (status = 409, description = "Its endpoint is disabled or deleted."),
+    ),
+)]
+async fn replay_delivery(
+    app: State<App>,
+    Managing(access): Managing,
+    Id(id): Id<DeliveryId>,
+) -> Result<(StatusCode, Json<Delivery>)> {
+    Ok((StatusCode::ACCEPTED, Json(app.replay(&access, id).await?)))
+}
+
+/// Give up on a pending or parked delivery.
+#[utoipa::path(
+    post, path = "/v1/tenants/{tenant}/deliveries/{id}/discard", tag = "deliveries",
+    security(("key" = ["admin", "manager", "tenant"])),
+    responses(
+        (status = 200, description = "Discarded.", body = Delivery),
+        (status = 409, description = "It has been delivered."),
+    ),
+)]
+async fn discard_delivery(
+    app: State<App>,
+    Managing(access): Managing,
+    Id(id): Id<DeliveryId>,
+) -> Result<Json<Delivery>> {
+    Ok(Json(app.discard(&access, id).await?))
+}

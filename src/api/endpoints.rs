@@ -1,0 +1,226 @@
+//! Endpoints and their secrets.
+
+use axum::{Json, extract::State, http::StatusCode};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use super::{
+    auth::{Managing, Reading},
+    body::Input,
+    params::{Id, Listing, PageParams},
+};
+use crate::{
+    app::{App, Rotation, Saved, Scope},
+    domain::{
+        Attempt, EndpointId, Page,
+        endpoint::{Change, Status},
+        signing::Secret,
+    },
+    error::Result,
+    store::endpoints::Endpoint,
+};
+
+pub fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .routes(routes!(list_endpoints, create_endpoint))
+        .routes(routes!(list_all_endpoints))
+        .routes(routes!(
+            get_endpoint,
+            put_endpoint,
+            update_endpoint,
+            delete_endpoint
+        ))
+        .routes(routes!(get_secret))
+        .routes(routes!(rotate_secret))
+        .routes(routes!(test_endpoint))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct EndpointFilter {
+    status: Option<Status>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct EndpointSecret {
+    #[schema(value_type = String, example = "whsec_…")]
+    secret: Secret,
+}
+
+/// List a tenant's endpoints.
+#[utoipa::path(
+    get, path = "/v1/tenants/{tenant}/endpoints", tag = "endpoints",
+    security(("key" = ["admin", "manager", "viewer", "tenant"])),
+    params(EndpointFilter, PageParams),
+    responses((status = 200, description = "Newest first.", body = Page<Endpoint>)),
+)]
+async fn list_endpoints(
+    app: State<App>,
+    Reading(scope): Reading<Scope>,
+    Listing(filter, paging): Listing<EndpointFilter>,
+) -> Result<Json<Page<Endpoint>>> {
+    Ok(Json(app.endpoints(&scope, filter.status, paging).await?))
+}
+
+/// List the endpoints of all tenants.
+#[utoipa::path(
+    get, path = "/v1/endpoints", tag = "endpoints",
+    security(("key" = ["admin", "manager", "viewer", "tenant"])),
+    params(EndpointFilter, PageParams),
+    responses((status = 200, description = "Newest first.", body = Page<Endpoint>)),
+)]
+async fn list_all_endpoints(
+    app: State<App>,
+    scope: Reading<Scope>,
+    listing: Listing<EndpointFilter>,
+) -> Result<Json<Page<Endpoint>>> {
+    list_endpoints(app, scope, listing).await
+}
+
+/// Create an endpoint.
+#[utoipa::path(
+    post, path = "/v1/tenants/{tenant}/endpoints", tag = "endpoints",
+    security(("key" = ["admin", "manager", "tenant"])),
+    request_body = Change,
+    responses((status = 201, description = "Created, with its secret.", body = Saved)),
+)]
+async fn create_endpoint(
+    app: State<App>,
+    Managing(access): Managing,
+    Input(change): Input<Change>,
+) -> Result<(StatusCode, Json<Saved>)> {
+    Ok((
+        StatusCode::CREATED,
+        Json(app.create_endpoint(&access, change).await?),
+    ))
+}
+
+/// Get an endpoint.
+#[utoipa::path(
+    get, path = "/v1/tenants/{tenant}/endpoints/{id}", tag = "endpoints",
+    security(("key" = ["admin", "manager", "viewer", "tenant"])),
+    responses((status = 200, description = "The endpoint.", body = Endpoint)),
+)]
+async fn get_endpoint(
+    app: State<App>,
+    Reading(access): Reading,
+    Id(id): Id<EndpointId>,
+) -> Result<Json<Endpoint>> {
+    Ok(Json(app.endpoint(&access, &id).await?))
+}
+
+/// Create or replace an endpoint under an id of your own.
+///
+/// `secret` and `status` are kept when left out.
+#[utoipa::path(
+    put, path = "/v1/tenants/{tenant}/endpoints/{id}", tag = "endpoints",
+    security(("key" = ["admin", "manager", "tenant"])),
+    request_body = Change,
+    responses(
+        (status = 200, description = "Replaced.", body = Saved),
+        (status = 201, description = "Created, with its secret.", body = Saved),
+    ),
+)]
+async fn put_endpoint(
+    app: State<App>,
+    Managing(access): Managing,
+    Id(id): Id<String>,
+    Input(change): Input<Change>,
+) -> Result<(StatusCode, Json<Saved>)> {
+    let saved = app.put_endpoint(&access, &id.parse()?, change).await?;
+    Ok((
+        if saved.secret.is_some() {
+            StatusCode::CREATED
+        } else {
+            StatusCode::OK
+        },
+        Json(saved),
+    ))
+}
+
+/// Update, pause, disable or resume an endpoint.
+///
+/// Resuming replays nothing by itself.
+#[utoipa::path(
+    patch, path = "/v1/tenants/{tenant}/endpoints/{id}", tag = "endpoints",
+    security(("key" = ["admin", "manager", "tenant"])),
+    request_body = Change,
+    responses((status = 200, description = "Updated.", body = Endpoint)),
+)]
+async fn update_endpoint(
+    app: State<App>,
+    Managing(access): Managing,
+    Id(id): Id<EndpointId>,
+    Input(change): Input<Change>,
+) -> Result<Json<Endpoint>> {
+    Ok(Json(app.update_endpoint(&access, &id, change).await?))
+}
+
+/// Delete an endpoint, and discard its pending and parked deliveries.
+#[utoipa::path(
+    delete, path = "/v1/tenants/{tenant}/endpoints/{id}", tag = "endpoints",
+    security(("key" = ["admin", "manager", "tenant"])),
+    responses((status = 204, description = "Deleted.")),
+)]
+async fn delete_endpoint(
+    app: State<App>,
+    Managing(access): Managing,
+    Id(id): Id<EndpointId>,
+) -> Result<StatusCode> {
+    app.delete_endpoint(&access, &id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Reveal an endpoint's secret.
+#[utoipa::path(
+    get, path = "/v1/tenants/{tenant}/endpoints/{id}/secret", tag = "endpoints",
+    security(("key" = ["admin", "manager", "tenant"])),
+    responses((status = 200, description = "The current secret.", body = EndpointSecret)),
+)]
+async fn get_secret(
+    app: State<App>,
+    Managing(access): Managing,
+    Id(id): Id<EndpointId>,
+) -> Result<Json<EndpointSecret>> {
+    Ok(Json(EndpointSecret {
+        secret: app.endpoint_secret(&access, &id).await?,
+    }))
+}
+
+/// Rotate an endpoint's secret.
+///
+/// During the overlap, each request is signed with the old secret and the new.
+#[utoipa::path(
+    post, path = "/v1/tenants/{tenant}/endpoints/{id}/secret/rotate", tag = "endpoints",
+    security(("key" = ["admin", "manager", "tenant"])),
+    request_body = Option<Rotation>,
+    responses((status = 200, description = "The new secret.", body = EndpointSecret)),
+)]
+async fn rotate_secret(
+    app: State<App>,
+    Managing(access): Managing,
+    Id(id): Id<EndpointId>,
+    Input(rotation): Input<Rotation>,
+) -> Result<Json<EndpointSecret>> {
+    Ok(Json(EndpointSecret {
+        secret: app.rotate_secret(&access, &id, rotation).await?,
+    }))
+}
+
+/// Send one signed `outhook.test` event now.
+///
+/// It is not retried or stored.
+#[utoipa::path(
+    post, path = "/v1/tenants/{tenant}/endpoints/{id}/test", tag = "endpoints",
+    security(("key" = ["admin", "manager", "tenant"])),
+    responses((status = 200, description = "The attempt, whether it succeeded or not.", body = Attempt)),
+)]
+async fn test_endpoint(
+    app: State<App>,
+    Managing(access): Managing,
+    Id(id): Id<EndpointId>,
+) -> Result<Json<Attempt>> {
+    Ok(Json(app.test_endpoint(&access, &id).await?))
+}

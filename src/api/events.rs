@@ -1,0 +1,83 @@
+//! Reading and erasing events.
+
+use axum::{Json, extract::State, http::StatusCode};
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use super::{
+    auth::{Operating, Reading},
+    params::{Id, Listing, PageParams},
+};
+use crate::{
+    app::{App, Scope},
+    domain::{EventId, Page},
+    error::Result,
+    store::events::{Event, EventFilter},
+};
+
+pub fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .routes(routes!(list_events))
+        .routes(routes!(list_all_events))
+        .routes(routes!(get_event, erase_event))
+}
+
+/// List a tenant's events.
+///
+/// A page of large payloads ends early, at about 4 MiB.
+#[utoipa::path(
+    get, path = "/v1/tenants/{tenant}/events", tag = "events",
+    security(("key" = ["admin", "manager", "viewer", "tenant"])),
+    params(EventFilter, PageParams),
+    responses((status = 200, description = "Newest first.", body = Page<Event>)),
+)]
+async fn list_events(
+    app: State<App>,
+    Reading(scope): Reading<Scope>,
+    Listing(filter, paging): Listing<EventFilter>,
+) -> Result<Json<Page<Event>>> {
+    Ok(Json(app.events(&scope, &filter, paging).await?))
+}
+
+/// List the events of all tenants.
+#[utoipa::path(
+    get, path = "/v1/events", tag = "events",
+    security(("key" = ["admin", "manager", "viewer", "tenant"])),
+    params(EventFilter, PageParams),
+    responses((status = 200, description = "Newest first.", body = Page<Event>)),
+)]
+async fn list_all_events(
+    app: State<App>,
+    scope: Reading<Scope>,
+    listing: Listing<EventFilter>,
+) -> Result<Json<Page<Event>>> {
+    list_events(app, scope, listing).await
+}
+
+/// Get an event.
+#[utoipa::path(
+    get, path = "/v1/tenants/{tenant}/events/{id}", tag = "events",
+    security(("key" = ["admin", "manager", "viewer", "tenant"])),
+    responses((status = 200, description = "The event.", body = Event)),
+)]
+async fn get_event(
+    app: State<App>,
+    Reading(access): Reading,
+    Id(id): Id<EventId>,
+) -> Result<Json<Event>> {
+    Ok(Json(app.event(&access, &id).await?))
+}
+
+/// Erase an event, with its deliveries and attempts.
+#[utoipa::path(
+    delete, path = "/v1/tenants/{tenant}/events/{id}", tag = "events",
+    security(("key" = ["admin", "manager"])),
+    responses((status = 204, description = "Erased.")),
+)]
+async fn erase_event(
+    app: State<App>,
+    Operating(access): Operating,
+    Id(id): Id<EventId>,
+) -> Result<StatusCode> {
+    app.erase_event(&access, &id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

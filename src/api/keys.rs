@@ -1,0 +1,89 @@
+//! API keys and portal links.
+
+use axum::{Json, extract::State, http::StatusCode};
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use super::{
+    auth::{Administering, Everywhere, Operating},
+    body::Input,
+    params::{Id, Listing, PageParams},
+};
+use crate::{
+    app::{
+        App,
+        keys::{IssuedKey, KeyRequest, PortalLink, PortalLinkRequest},
+    },
+    domain::{Label, Page},
+    error::Result,
+    store::keys::Key,
+};
+
+pub fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .routes(routes!(list_keys, create_key))
+        .routes(routes!(revoke_key))
+        .routes(routes!(create_portal_link))
+}
+
+/// List keys and portal links.
+#[utoipa::path(
+    get, path = "/v1/keys", tag = "keys",
+    security(("key" = ["admin"])),
+    params(PageParams),
+    responses((status = 200, description = "Newest first.", body = Page<Key>)),
+)]
+async fn list_keys(
+    app: State<App>,
+    _: Administering<Everywhere>,
+    Listing(_, paging): Listing,
+) -> Result<Json<Page<Key>>> {
+    Ok(Json(app.keys(paging).await?))
+}
+
+/// Create a key.
+#[utoipa::path(
+    post, path = "/v1/keys", tag = "keys",
+    security(("key" = ["admin"])),
+    request_body = KeyRequest,
+    responses((status = 201, description = "The key, shown only now.", body = IssuedKey)),
+)]
+async fn create_key(
+    app: State<App>,
+    _: Administering<Everywhere>,
+    Input(request): Input<KeyRequest>,
+) -> Result<(StatusCode, Json<IssuedKey>)> {
+    Ok((StatusCode::CREATED, Json(app.create_key(&request).await?)))
+}
+
+/// Revoke a key or a portal link.
+#[utoipa::path(
+    delete, path = "/v1/keys/{id}", tag = "keys",
+    security(("key" = ["admin"])),
+    responses((status = 204, description = "Revoked, on every node within a second.")),
+)]
+async fn revoke_key(
+    app: State<App>,
+    _: Administering<Everywhere>,
+    Id(id): Id<Label>,
+) -> Result<StatusCode> {
+    app.revoke_key(&id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Create a link that signs a tenant's developer in to their own pages.
+#[utoipa::path(
+    post, path = "/v1/tenants/{tenant}/portal-links", tag = "keys",
+    security(("key" = ["admin", "manager"])),
+    request_body = Option<PortalLinkRequest>,
+    responses((status = 201, description = "The link, shown only now.", body = PortalLink)),
+)]
+async fn create_portal_link(
+    app: State<App>,
+    Operating(access): Operating,
+    Input(request): Input<PortalLinkRequest>,
+) -> Result<(StatusCode, Json<PortalLink>)> {
+    Ok((
+        StatusCode::CREATED,
+        Json(app.create_portal_link(&access, request).await?),
+    ))
+}

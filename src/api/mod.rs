@@ -1,0 +1,56 @@
+//! The REST API. A route and its entry in the OpenAPI document are one declaration.
+
+mod auth;
+mod body;
+mod bulk;
+mod deliveries;
+mod document;
+mod endpoints;
+mod events;
+mod health;
+mod jobs;
+mod keys;
+mod metrics;
+mod params;
+mod problem;
+mod publish;
+mod sources;
+mod stats;
+mod tenants;
+
+use axum::Router;
+use utoipa::openapi::OpenApi;
+use utoipa_axum::router::OpenApiRouter;
+
+use crate::{app::App, error::Error};
+
+fn declared() -> (Router<App>, OpenApi) {
+    let (router, mut document) = OpenApiRouter::with_openapi(document::head())
+        .merge(publish::routes())
+        .merge(events::routes())
+        .merge(endpoints::routes())
+        .merge(deliveries::routes())
+        .merge(bulk::routes())
+        .merge(tenants::routes())
+        .merge(keys::routes())
+        .merge(sources::routes())
+        .merge(stats::routes())
+        .merge(jobs::routes())
+        .merge(metrics::routes())
+        .merge(health::routes())
+        .split_for_parts();
+    document::complete(&mut document);
+    (router, document)
+}
+
+pub fn openapi() -> String {
+    declared().1.to_pretty_json().expect("the document is JSON") + "\n"
+}
+
+pub fn router() -> Router<App> {
+    declared()
+        .0
+        .merge(document::routes(openapi()))
+        .method_not_allowed_fallback(async || Error::MethodNotAllowed)
+        .fallback(async || Error::NotFound("route"))
+}

@@ -1,0 +1,59 @@
+//! Errors as RFC 9457 problem details.
+
+use axum::{
+    Json,
+    http::{HeaderValue, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::error::Error;
+
+pub const MEDIA_TYPE: &str = "application/problem+json";
+
+#[derive(Serialize, ToSchema)]
+pub struct Problem {
+    #[serde(rename = "type")]
+    #[schema(example = "about:blank")]
+    kind: &'static str,
+    #[schema(example = "Unprocessable Entity")]
+    title: &'static str,
+    #[schema(example = 422)]
+    status: u16,
+    /// Stable, for programs.
+    #[schema(example = "invalid_value")]
+    code: &'static str,
+    /// Names the field and the cause.
+    #[schema(example = "timeout_seconds: must be between 1 and 60")]
+    detail: String,
+}
+
+impl IntoResponse for Error {
+    fn into_response(self) -> Response {
+        self.log_if_unexpected();
+        let (status, code) = self.status_and_code();
+        let title = status.canonical_reason().unwrap_or_default();
+        let problem = Problem {
+            kind: "about:blank",
+            title,
+            status: status.as_u16(),
+            code,
+            detail: self.to_string(),
+        };
+
+        let mut response =
+            (status, [(header::CONTENT_TYPE, MEDIA_TYPE)], Json(problem)).into_response();
+        let advice = match status {
+            StatusCode::UNAUTHORIZED => {
+                Some((header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer")))
+            }
+            StatusCode::SERVICE_UNAVAILABLE => {
+                Some((header::RETRY_AFTER, HeaderValue::from_static("1")))
+            }
+            _ => None,
+        };
+        response.headers_mut().extend(advice);
+        response
+    }
+}

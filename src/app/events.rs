@@ -1,0 +1,48 @@
+//! Reading and erasing events. They come in through [`ingest`](crate::ingest).
+
+use super::{Access, App, Scope};
+use crate::{
+    domain::{EventId, Page, Paging, Permission},
+    error::{Error, Result},
+    store::{
+        self,
+        events::{Event, EventFilter, Visible},
+    },
+};
+
+impl App {
+    pub async fn events(
+        &self,
+        scope: &Scope,
+        filter: &EventFilter,
+        paging: Paging,
+    ) -> Result<Page<Event>> {
+        let visible = Visible {
+            tenant: scope.tenant.as_ref(),
+            everything: scope.may(Permission::Inspect),
+        };
+        Ok(store::events::list(&self.db, visible, filter, paging).await?)
+    }
+
+    pub async fn event(&self, access: &Access, id: &EventId) -> Result<Event> {
+        let filter = EventFilter {
+            id: Some(id.clone()),
+            ..Default::default()
+        };
+        self.events(&access.clone().into(), &filter, Paging::default())
+            .await?
+            .data
+            .pop()
+            .ok_or(Error::NotFound("event"))
+    }
+
+    pub async fn erase_event(&self, access: &Access, id: &EventId) -> Result<()> {
+        let endpoints = store::events::erase(&self.db, &access.tenant, id)
+            .await?
+            .ok_or(Error::NotFound("event"))?;
+        endpoints
+            .into_iter()
+            .for_each(|endpoint| self.lanes.changed(endpoint));
+        Ok(())
+    }
+}

@@ -1,0 +1,45 @@
+//! `outhook key`.
+
+use super::database;
+use crate::{
+    app::keys::{self, KeyRequest},
+    domain::{Label, Role, TenantId},
+    error::Error,
+    store::migrations,
+};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Create a key and print it
+    Create {
+        /// What it may do
+        #[arg(long, default_value = "admin")]
+        role: Role,
+        /// Confine it to this tenant
+        #[arg(long)]
+        tenant: Option<TenantId>,
+        /// What it is for
+        #[arg(long)]
+        name: Option<Label>,
+        #[command(flatten)]
+        database: database::Args,
+    },
+}
+
+pub async fn run(
+    Command::Create {
+        role,
+        tenant,
+        name,
+        database,
+    }: Command,
+) -> anyhow::Result<()> {
+    // The private database is outhook's alone, so it may be migrated without being asked.
+    let private = database.database_url.is_none();
+    let database = database.open(1).await?;
+    migrations::prepare(&database.db, private).await?;
+    let issued = keys::create(&database.db, &KeyRequest { role, tenant, name })
+        .await
+        .inspect_err(Error::log_if_unexpected)?;
+    super::print(issued.key + "\n")
+}

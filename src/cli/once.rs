@@ -1,0 +1,14 @@
+//! `outhook once`.
+
+use super::settings::Settings;
+use crate::server::Node;
+
+pub type Args = Settings;
+
+pub async fn run(settings: Args) -> anyhow::Result<()> {
+    let stop = super::stop_signal()?;
+    let options = settings.check()?;
+    let database = settings.database.open(options.connections).await?;
+    let node = Node::new(database.db.clone(), options, "http://localhost".parse()?).await?;
+    super::print(serde_json::to_string(&node.once(&stop).await?)? + "\n")
+}

@@ -1,0 +1,169 @@
+//! The settings of a node, for `serve` and `once`.
+
+use std::{net::IpAddr, path::PathBuf, time::Duration};
+
+use anyhow::{Context, ensure};
+use clap::{
+    ArgAction,
+    builder::{BoolishValueParser, RangedU64ValueParser},
+};
+use ipnet::IpNet;
+use reqwest::Certificate;
+use url::Url;
+
+use super::database;
+use crate::{
+    config::Config,
+    domain::{Limits, address::Guard, keyring::Keyring},
+    server::{Options, RESERVED_CONNECTIONS},
+};
+
+// Settings that hold a secret are plain strings here, because clap repeats a value that it refuses.
+#[derive(clap::Args)]
+pub struct Settings {
+    #[command(flatten)]
+    pub database: database::Args,
+
+    /// The most connections that this node opens to the database
+    #[arg(long, env = "OUTHOOK_DATABASE_CONNECTIONS", default_value_t = 10, value_parser = between(RESERVED_CONNECTIONS as u64 + 1, 1000))]
+    database_connections: usize,
+
+    /// Whether to migrate the schema on start
+    #[arg(long, env = "OUTHOOK_MIGRATE", default_value_t = true, action = ArgAction::Set, value_parser = BoolishValueParser::new())]
+    migrate: bool,
+
+    /// Encrypts secrets at rest: 32 characters or more, or a comma-separated list, newest first
+    /// [default: generated, for the private PostgreSQL]
+    #[arg(long, env = "OUTHOOK_ENCRYPTION_KEY")]
+    encryption_key: Option<String>,
+
+    /// Comma-separated CIDRs that endpoints may use though they are not public
+    #[arg(long, env = "OUTHOOK_ALLOW_NETWORKS", value_delimiter = ',', value_parser = network)]
+    allow_networks: Vec<IpNet>,
+
+    /// A PEM file of root certificates to trust beside the system's
+    #[arg(long, env = "OUTHOOK_CA_FILE")]
+    ca_file: Option<PathBuf>,
+
+    /// The URL of an HTTP proxy for all webhooks
+    #[arg(long, env = "OUTHOOK_PROXY")]
+    proxy: Option<String>,
+
+    /// The largest payload, in bytes or as 256KiB
+    #[arg(long, env = "OUTHOOK_MAX_PAYLOAD", default_value = "1MiB", value_parser = payload_size)]
+    max_payload: usize,
+
+    /// The most endpoints that a tenant may have
+    #[arg(long, env = "OUTHOOK_MAX_ENDPOINTS", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..))]
+    max_endpoints: u32,
+
+    /// The most deliveries that this node works on at once
+    #[arg(long, env = "OUTHOOK_MAX_IN_FLIGHT", default_value_t = 4000, value_parser = between(4, 1_000_000))]
+    max_in_flight: usize,
+
+    /// How long a node that has gone silent keeps its work
+    #[arg(long, env = "OUTHOOK_LEASE", default_value = "10s", value_parser = duration)]
+    lease: Duration,
+
+    /// How long to wait for open attempts when stopping
+    #[arg(long, env = "OUTHOOK_SHUTDOWN_GRACE", default_value = "25s", value_parser = duration)]
+    shutdown_grace: Duration,
+
+    /// A TOML file of sources and schedules
+    #[arg(long, env = "OUTHOOK_CONFIG")]
+    config: Option<PathBuf>,
+}
+
+impl Settings {
+    pub fn check(&self) -> anyhow::Result<Options> {
+        ensure!(
+            (1..=3600).contains(&self.lease.as_secs()),
+            "OUTHOOK_LEASE: must be between 1s and 1h"
+        );
+        let encryption_key = match (&self.encryption_key, self.database.private()?) {
+            (Some(key), _) => key.clone(),
+            (None, Some(folder)) => folder.encryption_key()?,
+            (None, None) => anyhow::bail!(
+                "OUTHOOK_ENCRYPTION_KEY is required with DATABASE_URL: set it to the output of `openssl rand -hex 32`, and keep it"
+            ),
+        };
+        Ok(Options {
+            connections: self.database_connections,
+            migrate: self.migrate,
+            admin_key: None,
+            keyring: Keyring::new(&encryption_key)?,
+            guard: Guard {
+                allowed: self.allow_networks.clone(),
+            },
+            extra_roots: self
+                .ca_file
+                .as_ref()
+                .map(roots)
+                .transpose()
+                .context("OUTHOOK_CA_FILE")?
+                .unwrap_or_default(),
+            proxy: self
+                .proxy
+                .as_deref()
+                .map(http_url)
+                .transpose()
+                .map_err(anyhow::Error::msg)
+                .context("OUTHOOK_PROXY")?,
+            limits: Limits {
+                max_payload: self.max_payload,
+                max_endpoints: self.max_endpoints,
+            },
+            max_in_flight: self.max_in_flight,
+            lease: self.lease,
+            shutdown_grace: self.shutdown_grace,
+            config: Config::load(self.config.as_deref())?,
+        })
+    }
+}
+
+fn between(least: u64, most: u64) -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(least..=most)
+}
+
+pub fn duration(text: &str) -> Result<Duration, &'static str> {
+    let century = Duration::from_hours(100 * 366 * 24);
+    humantime::parse_duration(text.trim())
+        .ok()
+        .filter(|duration| *duration <= century)
+        .ok_or("give a duration such as 30s, 12h or 7d")
+}
+
+pub fn http_url(text: &str) -> Result<Url, &'static str> {
+    Url::parse(text)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"))
+        .ok_or("give a URL that starts with http:// or https://")
+}
+
+fn network(text: &str) -> Result<IpNet, &'static str> {
+    let text = text.trim();
+    text.parse()
+        .or_else(|_| text.parse::<IpAddr>().map(IpNet::from))
+        .map_err(|_| "give CIDRs such as 127.0.0.0/8,10.1.0.0/16")
+}
+
+fn payload_size(text: &str) -> Result<usize, &'static str> {
+    let size = parse_size::parse_size(text.trim())
+        .ok()
+        .filter(|size| (1..=16 << 20).contains(size));
+    size.map(|size| size as usize)
+        .ok_or("give a size from 1 byte to 16MiB, such as 262144 or 256KiB")
+}
+
+fn roots(path: &PathBuf) -> anyhow::Result<Vec<Certificate>> {
+    let pem = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let roots =
+        Certificate::from_pem_bundle(pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&pem))
+            .unwrap_or_default();
+    ensure!(
+        !roots.is_empty(),
+        "{} has no PEM certificate",
+        path.display()
+    );
+    Ok(roots)
+}

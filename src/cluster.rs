@@ -1,0 +1,243 @@
+//! This node's membership among the nodes that share the database.
+//!
+//! A node holds slots and duties for a *term*: from joining until it fails to renew its lease. By
+//! its own monotonic clock it ends the term a little before the database would let another node
+//! take over. It then joins again under a new id, so nothing from the old term can be mistaken for
+//! the new one's.
+
+use std::{
+    collections::BTreeSet,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+
+use tokio::{
+    sync::{Notify, watch},
+    time::{Instant, sleep, timeout_at},
+};
+use tokio_util::sync::CancellationToken;
+use uuid::Uuid;
+
+use crate::store::{self, Db};
+
+const SLOTS: i64 = 1024;
+
+pub fn slot_of(endpoint: i64) -> i32 {
+    (endpoint % SLOTS) as i32
+}
+
+#[derive(Clone)]
+pub struct Cluster {
+    db: Db,
+    lease: Duration,
+    term: watch::Sender<Option<Arc<Term>>>,
+    working: Arc<AtomicBool>,
+}
+
+pub struct Term {
+    pub node: Uuid,
+    pub ended: CancellationToken,
+    pub holding: watch::Sender<Holding>,
+    valid_until: Mutex<Instant>,
+    beat_now: Notify,
+}
+
+#[derive(Default)]
+pub struct Holding {
+    pub slots: BTreeSet<i32>,
+    /// How many slots this node should hold.
+    pub share: usize,
+    pub alone: bool,
+    /// No longer worked on, but still this node's in the database.
+    given_up: BTreeSet<i32>,
+}
+
+impl Term {
+    /// Unlike `ended`, this is right at once in a process that has just been thawed.
+    pub fn is_valid(&self) -> bool {
+        !self.ended.is_cancelled() && Instant::now() < *self.valid_until.lock().unwrap()
+    }
+
+    /// Hands slots back. Everything sent for them must have been recorded.
+    pub fn give_up(&self, slots: &[i32]) {
+        self.holding.send_modify(|holding| {
+            holding.slots.retain(|slot| !slots.contains(slot));
+            holding.given_up.extend(slots);
+        });
+        self.beat_now.notify_one();
+    }
+}
+
+impl Cluster {
+    pub fn new(db: &Db, lease: Duration) -> Self {
+        Self {
+            db: db.with_deadline(lease / 2),
+            lease,
+            term: watch::Sender::new(None),
+            working: Arc::new(true.into()),
+        }
+    }
+
+    /// Waits until this node is a member.
+    pub async fn term(&self) -> Arc<Term> {
+        let mut terms = self.term.subscribe();
+        let term = terms
+            .wait_for(|term| term.as_ref().is_some_and(|term| term.is_valid()))
+            .await;
+        term.ok()
+            .and_then(|term| term.clone())
+            .expect("the sender is in `self`")
+    }
+
+    /// Whether the database answers and takes writes.
+    pub async fn check_ready(&self) -> sqlx::Result<()> {
+        store::cluster::check_writable(&self.db).await
+    }
+
+    /// Lets the other nodes count on this one's slots.
+    pub fn retire(&self) {
+        self.working.store(false, Ordering::Relaxed);
+        self.term
+            .borrow()
+            .iter()
+            .for_each(|term| term.beat_now.notify_one());
+    }
+
+    /// Keeps this node a member until `stop`, and then frees all that it holds.
+    pub async fn run(self, stop: CancellationToken) {
+        let mut trouble = Trouble::default();
+        let mut earlier = None;
+        while !stop.is_cancelled() {
+            let term = Arc::new(Term {
+                node: Uuid::new_v4(),
+                ended: CancellationToken::new(),
+                holding: watch::Sender::default(),
+                valid_until: Mutex::new(Instant::now()),
+                beat_now: Notify::new(),
+            });
+            stop.run_until_cancelled(self.serve(&term, earlier, &mut trouble))
+                .await;
+            term.ended.cancel();
+            earlier = Some(term.node);
+        }
+        if let Some(node) = earlier
+            && let Err(error) = store::cluster::leave(&self.db, node).await
+        {
+            tracing::warn!(%error, "cannot hand over; other nodes will take this one's work when its lease ends");
+        }
+    }
+
+    async fn serve(&self, term: &Arc<Term>, earlier: Option<Uuid>, trouble: &mut Trouble) {
+        let mut asked = Instant::now();
+        while !trouble.note(&store::cluster::join(&self.db, term.node, earlier, self.lease).await) {
+            sleep(self.beat()).await;
+            asked = Instant::now();
+        }
+
+        let mut deadline = asked + self.lease.mul_f64(0.9);
+        while let Ok(true) = timeout_at(deadline, self.renew(term, &mut deadline, trouble)).await
+            && !term.ended.is_cancelled()
+        {
+            *term.valid_until.lock().unwrap() = deadline;
+            self.term.send_replace(Some(term.clone()));
+            let _ = timeout_at(Instant::now() + self.beat(), term.beat_now.notified()).await;
+        }
+        tracing::warn!("this node has lost its lease, and sends nothing until it has a new one");
+    }
+
+    /// Tries until the database answers, and says whether the term goes on.
+    async fn renew(&self, term: &Term, deadline: &mut Instant, trouble: &mut Trouble) -> bool {
+        loop {
+            let asked = Instant::now();
+            let answer = self.heartbeat(term).await;
+            if trouble.note(&answer) {
+                let in_time = Instant::now() < *deadline;
+                *deadline = asked + self.lease.mul_f64(0.9);
+                return in_time && matches!(answer, Ok(true));
+            }
+            sleep(self.beat() / 4).await;
+        }
+    }
+
+    async fn heartbeat(&self, term: &Term) -> sqlx::Result<bool> {
+        let given_up: Vec<i32> = term.holding.borrow().given_up.iter().copied().collect();
+        if !given_up.is_empty() {
+            store::cluster::release_slots(&self.db, term.node, &given_up).await?;
+            term.holding
+                .send_modify(|holding| holding.given_up.retain(|slot| !given_up.contains(slot)));
+        }
+
+        let (working, known) = (
+            self.working.load(Ordering::Relaxed),
+            term.holding.borrow().slots.len(),
+        );
+        let Some(beat) =
+            store::cluster::heartbeat(&self.db, term.node, self.lease, working, known).await?
+        else {
+            return Ok(false);
+        };
+        term.holding.send_if_modified(|holding| {
+            let changed = beat.slots.is_some()
+                || (holding.share, holding.alone) != (beat.share as usize, beat.nodes == 1);
+            (holding.share, holding.alone) = (beat.share as usize, beat.nodes == 1);
+            if let Some(slots) = beat.slots {
+                holding.slots = slots
+                    .into_iter()
+                    .filter(|slot| !holding.given_up.contains(slot))
+                    .collect();
+            }
+            changed
+        });
+        Ok(true)
+    }
+
+    fn beat(&self) -> Duration {
+        (self.lease / 10).min(Duration::from_secs(1))
+    }
+
+    /// Runs `work` whenever this node holds the named duty, which only one node does at a time.
+    ///
+    /// The work is dropped if the lease is lost. On `stop` it is asked to end, through the token it
+    /// is given, and the duty is then handed over.
+    pub async fn duty<F: Future<Output = ()>>(
+        &self,
+        name: &str,
+        stop: &CancellationToken,
+        mut work: impl FnMut(CancellationToken) -> F,
+    ) {
+        while !stop.is_cancelled()
+            && let Some(term) = stop.run_until_cancelled(self.term()).await
+        {
+            if let Some(Ok(true)) = stop
+                .run_until_cancelled(store::cluster::take_duty(&self.db, term.node, name))
+                .await
+            {
+                term.ended
+                    .run_until_cancelled(work(stop.child_token()))
+                    .await;
+                // If this fails, the duty ends with the term.
+                let _ = store::cluster::release_duty(&self.db, term.node, name).await;
+            }
+            stop.run_until_cancelled(sleep(self.beat())).await;
+        }
+    }
+}
+
+/// Logs an outage when it begins and when it ends, and not in between.
+#[derive(Default)]
+struct Trouble(bool);
+
+impl Trouble {
+    fn note<T>(&mut self, result: &sqlx::Result<T>) -> bool {
+        match result {
+            Err(error) if !self.0 => tracing::warn!(%error, "the database is unavailable"),
+            Ok(_) if self.0 => tracing::info!("the database is back"),
+            _ => {}
+        }
+        self.0 = result.is_err();
+        result.is_ok()
+    }
+}

@@ -1,0 +1,78 @@
+//! An endpoint's circuit breaker. It only slows a lane down: every attempt is a real request.
+
+use std::time::Duration;
+
+use crate::domain::Circuit;
+
+const FAILURES_TO_OPEN: u32 = 20;
+const PROBE_EVERY: Duration = Duration::from_secs(1);
+
+#[derive(Debug, Default)]
+pub struct Breaker {
+    failures_in_a_row: u32,
+    /// While recovering, how many requests may be open. Each success adds one, so it doubles with
+    /// each round trip.
+    ramp: Option<usize>,
+}
+
+impl Breaker {
+    /// Carries on from what was stored, by this node or another.
+    pub fn resume(circuit: Circuit) -> Self {
+        match circuit {
+            Circuit::Closed => Self::default(),
+            Circuit::Open => Self {
+                failures_in_a_row: FAILURES_TO_OPEN,
+                ramp: None,
+            },
+            Circuit::Recovering => Self {
+                failures_in_a_row: 0,
+                ramp: Some(2),
+            },
+        }
+    }
+
+    pub fn circuit(&self) -> Circuit {
+        match self.ramp {
+            _ if self.failures_in_a_row >= FAILURES_TO_OPEN => Circuit::Open,
+            Some(_) => Circuit::Recovering,
+            None => Circuit::Closed,
+        }
+    }
+
+    pub fn is_failing(&self) -> bool {
+        self.failures_in_a_row > 0
+    }
+
+    pub fn window(&self, max_concurrency: usize) -> usize {
+        self.ramp
+            .map_or(max_concurrency, |ramp| ramp.min(max_concurrency))
+    }
+
+    /// The least time from one request to the next.
+    pub fn interval(&self) -> Duration {
+        if self.circuit() == Circuit::Open {
+            PROBE_EVERY
+        } else {
+            Duration::ZERO
+        }
+    }
+
+    pub fn failed(&mut self) {
+        self.failures_in_a_row = self.failures_in_a_row.saturating_add(1);
+        self.ramp = self
+            .ramp
+            .filter(|_| self.circuit() != Circuit::Open)
+            .map(|ramp| ramp.div_ceil(2));
+    }
+
+    /// With nothing left to send, there is no flood to ramp up to.
+    pub fn succeeded(&mut self, max_concurrency: usize, backlog: bool) {
+        let ramp = if self.circuit() == Circuit::Open {
+            Some(2)
+        } else {
+            self.ramp.map(|ramp| ramp + 1)
+        };
+        self.ramp = ramp.filter(|ramp| backlog && *ramp < max_concurrency);
+        self.failures_in_a_row = 0;
+    }
+}

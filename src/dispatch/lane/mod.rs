@@ -1,0 +1,306 @@
+//! One endpoint's state machine: what to read, what to start, and when. It does no I/O.
+//!
+//! A delivery is *ready* once read, *open* while its request runs, and *held* from being read until
+//! no read can return it as it was.
+
+#[cfg(test)]
+mod tests;
+
+use std::{
+    collections::{HashMap, VecDeque},
+    time::{Duration, Instant},
+};
+
+use super::{breaker::Breaker, clock::Now, shares::Load};
+use crate::domain::{Circuit, Timestamp};
+
+/// An attempt that takes longer makes its lane a slow one, until one is quicker.
+const SLOW: Duration = Duration::from_secs(1);
+/// How far ahead of its turn a paced lane reads.
+const READ_AHEAD: Duration = Duration::from_millis(50);
+/// How much a paced lane may catch up after a timer that fired late.
+const CATCH_UP: Duration = Duration::from_millis(10);
+const MIN_APPETITE: usize = 4;
+const MIN_ROW_SIZE: usize = 4096;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Limits {
+    pub max_concurrency: usize,
+    /// The least time from one request to the next.
+    pub interval: Duration,
+}
+
+/// A place in the lane's range of the queue.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub due_at: Timestamp,
+    pub event: i64,
+}
+
+/// A row that a read returned. It has no job if it is not due, or did not fit.
+pub struct Row<J> {
+    pub position: Position,
+    pub size: usize,
+    /// Its ordering key, if it stands in a line.
+    pub line: Option<String>,
+    pub job: Option<J>,
+}
+
+struct Open {
+    event: i64,
+    size: usize,
+    line: Option<String>,
+    since: Instant,
+}
+
+pub struct Lane<J> {
+    /// `None` while it may not send.
+    limits: Option<Limits>,
+    pub breaker: Breaker,
+    /// Every delivery that is not held is at or after this. It is both the cursor that skips dead
+    /// rows and the time of the next retry.
+    unread: Option<Position>,
+    /// Where the read that is under way began, unless its rows are no longer wanted.
+    reading: Option<Position>,
+    ready: VecDeque<Row<J>>,
+    /// Oldest first.
+    open: Vec<Open>,
+    /// With the position at which a read came across it meanwhile, to come back to.
+    held: HashMap<i64, Option<Position>>,
+    bytes: usize,
+    last_start: Option<Instant>,
+    was_slow: bool,
+    /// How many rows to ask for, and their likely size. Asking for little leaves room in a read for
+    /// other lanes.
+    appetite: usize,
+    row_size: usize,
+}
+
+impl<J> Lane<J> {
+    pub fn new() -> Self {
+        Self {
+            limits: None,
+            breaker: Breaker::default(),
+            unread: None,
+            reading: None,
+            ready: VecDeque::new(),
+            open: Vec::new(),
+            held: HashMap::new(),
+            bytes: 0,
+            last_start: None,
+            was_slow: false,
+            appetite: MIN_APPETITE,
+            row_size: MIN_ROW_SIZE,
+        }
+    }
+
+    /// There may be a delivery due at this time.
+    pub fn hint(&mut self, due_at: Timestamp) {
+        self.come_back_to(Position { due_at, event: 0 });
+    }
+
+    fn come_back_to(&mut self, position: Position) {
+        self.unread = Some(self.unread.map_or(position, |unread| unread.min(position)));
+    }
+
+    pub fn allow(&mut self, limits: Limits) {
+        self.limits = Some(limits);
+    }
+
+    /// Starts nothing more, and forgets what it has read but not started.
+    pub fn halt(&mut self) {
+        self.limits = None;
+        while let Some(row) = self.ready.pop_back() {
+            self.bytes -= row.size;
+            self.come_back_to(row.position);
+            self.release(row.position.event);
+        }
+        if let Some(from) = self.reading.take() {
+            self.come_back_to(from);
+        }
+    }
+
+    /// Says whether there might be deliveries, and supposes from now on that there are none.
+    pub fn take_unread(&mut self) -> bool {
+        self.unread.take().is_some()
+    }
+
+    /// How many deliveries it would read now.
+    pub fn want(&self, now: Now) -> usize {
+        let Some(limits) = self.limits.filter(|_| self.has_due(now)) else {
+            return 0;
+        };
+        let (window, interval) = (
+            self.breaker.window(limits.max_concurrency),
+            self.interval(limits),
+        );
+        // A quick receiver would otherwise sit idle during each read.
+        let prefetch = if self.is_slow(now) || self.breaker.circuit() != Circuit::Closed {
+            0
+        } else {
+            3 * window.max(8)
+        };
+        if self.ready.len() > prefetch / 2
+            || self
+                .turn(limits)
+                .is_some_and(|turn| turn > now.instant + READ_AHEAD)
+        {
+            return 0;
+        }
+        let room = (window + prefetch)
+            .saturating_sub(self.load().count)
+            .min(self.appetite);
+        let paced = READ_AHEAD.as_nanos().checked_div(interval.as_nanos());
+        paced.map_or(room, |turns| {
+            room.min((turns as usize + 1).saturating_sub(self.ready.len()))
+        })
+    }
+
+    pub fn row_size(&self) -> usize {
+        self.row_size
+    }
+
+    /// Only after [`want`](Self::want) was not zero. Hints that arrive during the read are kept apart.
+    pub fn begin_read(&mut self) -> Position {
+        self.reading = self.unread.take();
+        self.reading
+            .expect("a lane that wants rows has some unread")
+    }
+
+    pub fn end_read(&mut self, rows: impl IntoIterator<Item = Row<J>>) {
+        if self.reading.take().is_none() {
+            return;
+        }
+        let mut taken = 0;
+        self.row_size = MIN_ROW_SIZE;
+        for row in rows {
+            self.row_size = self.row_size.max(row.size);
+            if row.job.is_none() {
+                self.come_back_to(row.position);
+                break;
+            }
+            taken += 1;
+            if let Some(seen_again) = self.held.get_mut(&row.position.event) {
+                *seen_again = Some(row.position);
+            } else {
+                self.held.insert(row.position.event, None);
+                self.bytes += row.size;
+                self.ready.push_back(row);
+            }
+        }
+        self.appetite = MIN_APPETITE.max(4 * taken);
+    }
+
+    /// The next delivery to attempt, if the limits allow one now.
+    pub fn start(&mut self, now: Now) -> Option<(Position, J)> {
+        let limits = self.limits?;
+        let turn = self.turn(limits);
+        if self.open.len() >= self.breaker.window(limits.max_concurrency)
+            || turn.is_some_and(|turn| turn > now.instant)
+        {
+            return None;
+        }
+        // A line moves up when its first delivery is discarded, though that one's request may be open.
+        let line_is_free =
+            |row: &Row<J>| row.line.is_none() || self.open.iter().all(|open| open.line != row.line);
+        let Row {
+            position,
+            size,
+            line,
+            job,
+        } = self
+            .ready
+            .remove(self.ready.iter().position(line_is_free)?)?;
+
+        self.last_start = Some(
+            turn.filter(|turn| now.instant <= *turn + CATCH_UP)
+                .unwrap_or(now.instant),
+        );
+        self.open.push(Open {
+            event: position.event,
+            size,
+            line,
+            since: now.instant,
+        });
+        Some((position, job?))
+    }
+
+    /// A request has ended. The delivery stays held until it is [released](Self::release).
+    pub fn finish(&mut self, event: i64, succeeded: bool, now: Now) {
+        let Some(index) = self.open.iter().position(|open| open.event == event) else {
+            return;
+        };
+        let open = self.open.remove(index);
+        self.bytes -= open.size;
+        self.was_slow = now.instant - open.since >= SLOW;
+        if succeeded {
+            let max_concurrency = self.limits.map_or(1, |limits| limits.max_concurrency);
+            self.breaker
+                .succeeded(max_concurrency, self.has_due(now) || !self.ready.is_empty());
+        } else {
+            self.breaker.failed();
+        }
+    }
+
+    /// Its result is committed, and every read that began before that has ended.
+    pub fn release(&mut self, event: i64) {
+        if let Some(Some(position)) = self.held.remove(&event) {
+            self.come_back_to(position);
+        }
+    }
+
+    /// When time alone will next let it read or start.
+    pub fn wake_at(&self, now: Now) -> Option<Instant> {
+        let turn = self.turn(self.limits?);
+        let to_start = turn.filter(|_| !self.ready.is_empty());
+        let to_read = self
+            .unread
+            .map(|unread| now.instant_of(unread.due_at))
+            .map(|due| turn.map_or(due, |turn| due.max(turn - READ_AHEAD)));
+        [to_start, to_read]
+            .into_iter()
+            .flatten()
+            .filter(|at| *at > now.instant)
+            .min()
+    }
+
+    fn interval(&self, limits: Limits) -> Duration {
+        limits.interval.max(self.breaker.interval())
+    }
+
+    /// When a paced lane may start its next request.
+    pub fn turn(&self, limits: Limits) -> Option<Instant> {
+        let interval = self.interval(limits);
+        self.last_start
+            .filter(|_| !interval.is_zero())
+            .map(|last| last + interval)
+    }
+
+    pub fn has_due(&self, now: Now) -> bool {
+        self.limits.is_some() && self.unread.is_some_and(|unread| unread.due_at <= now.db)
+    }
+
+    pub fn has_unread(&self) -> bool {
+        self.unread.is_some() || self.reading.is_some()
+    }
+
+    pub fn load(&self) -> Load {
+        Load {
+            count: self.ready.len() + self.open.len(),
+            bytes: self.bytes,
+        }
+    }
+
+    pub fn is_slow(&self, now: Now) -> bool {
+        self.was_slow
+            || self
+                .open
+                .first()
+                .is_some_and(|oldest| now.instant - oldest.since >= SLOW)
+    }
+
+    /// All that it has sent is recorded.
+    pub fn holds_nothing(&self) -> bool {
+        self.held.is_empty()
+    }
+}

@@ -1,0 +1,75 @@
+//! Finds the work that this node was not told about. Wake-ups make that fast, and the sweep makes
+//! it right.
+
+use std::time::{Duration, Instant};
+
+use tokio::time::{sleep, timeout};
+use uuid::Uuid;
+
+use super::tasks::{Report, Tasks};
+use crate::store;
+
+const POLL_EVERY: Duration = Duration::from_millis(20);
+/// A node that is alone hears of nearly everything directly.
+const POLL_ALONE_EVERY: Duration = Duration::from_millis(500);
+const SWEEP_EVERY: Duration = Duration::from_secs(10);
+
+pub fn watch(tasks: &Tasks, process: Uuid) {
+    tasks.spawn(|tasks| async move {
+        // The first snapshot is taken before the first sweep, so nothing falls between the two.
+        let mut since = poll(&tasks, None, process).await;
+        tasks.spawn(keep_sweeping);
+        let mut holding = tasks.term.holding.subscribe();
+        loop {
+            let alone = holding.borrow_and_update().alone;
+            let _ = timeout(
+                if alone { POLL_ALONE_EVERY } else { POLL_EVERY },
+                holding.changed(),
+            )
+            .await;
+            since = poll(&tasks, Some(&since), process).await;
+        }
+    });
+}
+
+pub fn look_once(tasks: &Tasks, process: Uuid) {
+    tasks.spawn(|tasks| async move {
+        poll(&tasks, None, process).await;
+        sweep(&tasks).await;
+    });
+}
+
+async fn poll(tasks: &Tasks, since: Option<&str>, process: Uuid) -> String {
+    let asked = Instant::now();
+    let (mut poll, _) = tasks
+        .insist(|| store::lanes::poll(&tasks.services.db, since, process))
+        .await;
+    let snapshot = std::mem::take(&mut poll.snapshot);
+    tasks.report(Report::Polled { asked, poll });
+    snapshot
+}
+
+/// Sweeps when slots are gained, and otherwise rests at least fifty times as long as it ran.
+async fn keep_sweeping(tasks: Tasks) {
+    let mut holding = tasks.term.holding.subscribe();
+    loop {
+        let (mut slots, started) = (holding.borrow_and_update().slots.clone(), Instant::now());
+        sweep(&tasks).await;
+        let gained = holding.wait_for(|holding| {
+            let gained = !holding.slots.is_subset(&slots);
+            slots.clone_from(&holding.slots);
+            gained
+        });
+        tokio::select! {
+            _ = gained => {}
+            () = sleep(SWEEP_EVERY.max(started.elapsed() * 50).min(SWEEP_EVERY * 6)) => {}
+        }
+    }
+}
+
+async fn sweep(tasks: &Tasks) {
+    let (lanes, _) = tasks
+        .insist(|| store::lanes::sweep(&tasks.services.db))
+        .await;
+    tasks.report(Report::Swept(lanes));
+}

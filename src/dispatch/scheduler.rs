@@ -1,0 +1,421 @@
+//! The loop that owns this node's lanes for one term: it takes in what has happened, and then
+//! starts whatever that allows.
+
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    mem::take,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    Hint, Services, Tally,
+    clock::{Clock, Now},
+    handover::Handover,
+    reader::Reader,
+    recorder::{Finished, Recorded, Recorder},
+    route::{Destination, Knowledge, Route},
+    tasks::{Report, Tasks},
+};
+use crate::{
+    cluster::{Term, slot_of},
+    domain::{Circuit, Next, RetryPolicy, Timestamp},
+    store::{
+        self,
+        lanes::{Job, Wakeup},
+    },
+};
+
+/// How often to look again at what changes with time but sets no timer: a hand-over, or lanes
+/// turning slow on a saturated node.
+const TICK: Duration = Duration::from_millis(25);
+const MAX_TIDYING: usize = 1;
+
+pub struct Scheduler {
+    tasks: Tasks,
+    reports: UnboundedReceiver<Report>,
+    clock: Clock,
+    routes: HashMap<i64, Route>,
+    /// Lanes to which something has happened.
+    touched: HashSet<i64>,
+    timers: BTreeSet<(Instant, i64)>,
+    stale: HashSet<i64>,
+    loading: Vec<i64>,
+    untidy: BTreeSet<(Instant, i64)>,
+    tidying: usize,
+    reader: Reader,
+    recorder: Recorder,
+    /// Committed, but a read that began earlier may still return them as pending.
+    to_release: Vec<Recorded>,
+    handover: Handover,
+    /// Attempt each delivery at most once, and end when nothing is due.
+    single_pass: bool,
+    swept: bool,
+}
+
+impl Scheduler {
+    pub fn new(services: Arc<Services>, term: Arc<Term>, single_pass: bool) -> Self {
+        let (tasks, reports) = Tasks::new(services, term);
+        Self {
+            tasks,
+            reports,
+            clock: Clock::new(),
+            routes: HashMap::new(),
+            touched: HashSet::new(),
+            timers: BTreeSet::new(),
+            stale: HashSet::new(),
+            loading: Vec::new(),
+            untidy: BTreeSet::new(),
+            tidying: 0,
+            reader: Reader::default(),
+            recorder: Recorder::default(),
+            to_release: Vec::new(),
+            handover: Handover::default(),
+            single_pass,
+            swept: false,
+        }
+    }
+
+    pub fn tasks(&self) -> &Tasks {
+        &self.tasks
+    }
+
+    pub async fn run(
+        mut self,
+        hints: &mut UnboundedReceiver<Hint>,
+        stop: &CancellationToken,
+        grace: Duration,
+    ) -> Tally {
+        let term = self.tasks.term.clone();
+        let _end_all_tasks = self.tasks.cancel.clone().drop_guard();
+        let mut holding = term.holding.subscribe();
+        let (mut stopping_since, mut next_handover) = (None::<Instant>, Instant::now());
+        let mut alarm = std::pin::pin!(tokio::time::sleep(Duration::ZERO));
+
+        loop {
+            tokio::select! {
+                biased;
+                Some(report) = self.reports.recv() => self.take_report(report),
+                Some(hint) = hints.recv() => self.take_hint(hint),
+                () = &mut alarm => {}
+                _ = holding.changed() => {}
+                () = stop.cancelled(), if stopping_since.is_none() => {}
+                () = term.ended.cancelled() => {}
+            }
+            while let Ok(report) = self.reports.try_recv() {
+                self.take_report(report);
+            }
+            while let Ok(hint) = hints.try_recv() {
+                self.take_hint(hint);
+            }
+            if !term.is_valid() {
+                term.ended.cancel();
+                break;
+            }
+
+            let now = self.clock.now();
+            stopping_since = stopping_since.or(stop.is_cancelled().then_some(now.instant));
+            let waited = stopping_since.map(|since| now.instant - since);
+            let (held, share) = (
+                holding.borrow().slots.len(),
+                if waited.is_some() {
+                    0
+                } else {
+                    holding.borrow().share
+                },
+            );
+            if (held > share || self.handover.is_under_way()) && now.instant >= next_handover {
+                let hurry = waited.is_some_and(|waited| waited > grace / 2);
+                self.touched.extend(
+                    self.handover
+                        .step(&term, share, hurry, &mut self.routes, now),
+                );
+                next_handover = now.instant + TICK;
+            }
+            self.advance(now);
+
+            if waited.is_some_and(|waited| held == 0 || waited >= grace)
+                || (self.single_pass && self.pass_is_over(now))
+            {
+                break;
+            }
+            let tick = (held > share || self.reader.refused).then(|| now.instant + TICK);
+            let wake_at = [
+                tick,
+                self.recorder.wake_at(),
+                self.timers.first().map(|(at, _)| *at),
+            ]
+            .into_iter()
+            .flatten()
+            .min();
+            let wake_at = wake_at
+                .unwrap_or(now.instant + Duration::from_secs(60))
+                .into();
+            if alarm.is_elapsed() || wake_at < alarm.deadline() {
+                alarm.as_mut().reset(wake_at);
+            }
+        }
+        self.recorder.tally
+    }
+
+    fn take_hint(&mut self, Hint { wakeups, now }: Hint) {
+        if let Some(time) = now {
+            self.clock.observe(time, None);
+        }
+        self.wake(wakeups);
+    }
+
+    fn take_report(&mut self, report: Report) {
+        let now = self.clock.now();
+        match report {
+            Report::Polled { asked, poll } => {
+                self.clock.observe(poll.now, Some(asked));
+                self.wake(
+                    poll.endpoints
+                        .into_iter()
+                        .zip(poll.due_at)
+                        .map(|(endpoint, due_at)| Wakeup { endpoint, due_at }),
+                );
+            }
+            Report::Swept(lanes) => {
+                self.swept = true;
+                self.routes.retain(|_, route| !route.is_spent(now));
+                self.wake(lanes);
+            }
+            Report::Loaded(endpoints) => {
+                let mut endpoints: HashMap<_, _> = endpoints
+                    .into_iter()
+                    .map(|loaded| (loaded.stored.endpoint.key, loaded))
+                    .collect();
+                let services = self.tasks.services.clone();
+                for endpoint in take(&mut self.loading) {
+                    self.touch(endpoint, |route| {
+                        route.learn(endpoints.remove(&endpoint), &services.keyring)
+                    });
+                }
+            }
+            Report::Read { asked, rows, now } => {
+                if let Some(time) = now {
+                    self.clock.observe(time, Some(asked));
+                }
+                self.touched
+                    .extend(self.reader.end_read(rows, &mut self.routes));
+                self.release();
+            }
+            Report::Finished(finished) => {
+                let Finished {
+                    endpoint,
+                    event,
+                    own,
+                    ref attempt,
+                    ..
+                } = *finished;
+                self.touch(endpoint, |route| {
+                    route.lane.finish(event, attempt.succeeded(), now);
+                    route.note_health(endpoint, attempt.failure(), own, now);
+                });
+                self.recorder.push(*finished, now.instant);
+            }
+            Report::Recorded(wakeups) => {
+                let committed = self.recorder.committed().into_iter();
+                self.to_release.extend(
+                    committed.filter(|done| {
+                        !(self.single_pass && matches!(done.next, Next::RetryIn(_)))
+                    }),
+                );
+                if !self.reader.is_reading() {
+                    self.release();
+                }
+                self.wake(wakeups);
+            }
+            Report::Tidied { endpoint, more } => {
+                self.tidying -= 1;
+                self.touch(endpoint, |route| {
+                    (route.tidying, route.untidy) = (false, route.untidy || more);
+                    if route.knowledge != Knowledge::Closed {
+                        route.lane.hint(Timestamp::UNIX_EPOCH);
+                    }
+                });
+            }
+        }
+    }
+
+    fn touch(&mut self, endpoint: i64, change: impl FnOnce(&mut Route)) {
+        if let Some(route) = self.routes.get_mut(&endpoint) {
+            change(route);
+            self.touched.insert(endpoint);
+        }
+    }
+
+    fn wake(&mut self, wakeups: impl IntoIterator<Item = Wakeup>) {
+        let (now, holding) = (self.clock.now(), self.tasks.term.holding.borrow());
+        for Wakeup { endpoint, due_at } in wakeups {
+            if !holding.slots.contains(&slot_of(endpoint)) {
+                continue;
+            }
+            let route = self
+                .routes
+                .entry(endpoint)
+                .or_insert_with(|| Route::new(now, self.handover.is_leaving(endpoint)));
+            match due_at {
+                Some(due_at) => route.lane.hint(due_at),
+                None => route.invalidate(),
+            }
+            self.touched.insert(endpoint);
+        }
+    }
+
+    fn release(&mut self) {
+        for Recorded {
+            endpoint, event, ..
+        } in take(&mut self.to_release)
+        {
+            self.touch(endpoint, |route| route.lane.release(event));
+        }
+    }
+
+    fn advance(&mut self, now: Now) {
+        while let Some(&(at, endpoint)) = self.timers.first()
+            && at <= now.instant
+        {
+            self.timers.pop_first();
+            self.touch(endpoint, |route| route.timer = None);
+        }
+
+        for endpoint in self.touched.drain() {
+            let Some(route) = self.routes.get_mut(&endpoint) else {
+                continue;
+            };
+            while let Some(destination) = &route.destination
+                && let Some((position, job)) = route.lane.start(now)
+            {
+                self.tasks
+                    .services
+                    .metrics
+                    .lag((now.db - position.due_at).to_std().unwrap_or_default());
+                self.tasks.spawn(|tasks| {
+                    attempt(tasks, destination.clone(), endpoint, position.event, job)
+                });
+            }
+            if let Some(at) = route
+                .lane
+                .wake_at(now)
+                .filter(|at| route.timer.is_none_or(|timer| *at < timer))
+            {
+                route
+                    .timer
+                    .replace(at)
+                    .map(|later| self.timers.remove(&(later, endpoint)));
+                self.timers.insert((at, endpoint));
+            }
+            if route.knowledge == Knowledge::Stale {
+                self.stale.insert(endpoint);
+            } else if route.needs_tidying() {
+                self.untidy.insert((route.last_read, endpoint));
+            }
+            self.reader.consider(endpoint);
+        }
+
+        self.load_stale();
+        self.tidy(now);
+        self.recorder
+            .write_if_due(&mut self.routes, &self.tasks, now.instant);
+        if !self.recorder.is_behind() {
+            self.reader
+                .read_if_wanted(&mut self.routes, &self.tasks, now);
+        }
+    }
+
+    fn load_stale(&mut self) {
+        if !self.loading.is_empty() || self.stale.is_empty() {
+            return;
+        }
+        self.loading = self.stale.drain().collect();
+        for endpoint in &self.loading {
+            self.routes
+                .entry(*endpoint)
+                .and_modify(|route| route.knowledge = Knowledge::Loading);
+        }
+        let keys = self.loading.clone();
+        self.tasks.spawn(|tasks| async move {
+            let (endpoints, _) = tasks
+                .insist(|| store::lanes::endpoints(&tasks.services.db, &keys))
+                .await;
+            tasks.report(Report::Loaded(endpoints));
+        });
+    }
+
+    /// Lanes take turns, so that parking one huge backlog holds up no other.
+    fn tidy(&mut self, now: Now) {
+        while self.tidying < MAX_TIDYING
+            && let Some((_, endpoint)) = self.untidy.pop_first()
+        {
+            let Some(route) = self
+                .routes
+                .get_mut(&endpoint)
+                .filter(|route| route.needs_tidying())
+            else {
+                continue;
+            };
+            (route.tidying, route.untidy, route.last_read) = (true, false, now.instant);
+            route.lane.take_unread();
+            self.tidying += 1;
+            self.tasks.spawn(|tasks| async move {
+                let (more, _) = tasks
+                    .insist(|| store::lanes::tidy(&tasks.services.db, endpoint))
+                    .await;
+                tasks.report(Report::Tidied { endpoint, more });
+            });
+        }
+    }
+
+    /// A pass does not wait out an open circuit, which could take hours.
+    fn pass_is_over(&self, now: Now) -> bool {
+        let done = |Route { lane, .. }: &Route| {
+            lane.load().count == 0
+                && (!lane.has_due(now) || lane.breaker.circuit() == Circuit::Open)
+        };
+        let idle = self.recorder.is_idle()
+            && !self.reader.is_reading()
+            && self.loading.is_empty()
+            && self.tidying == 0;
+        self.swept && idle && self.routes.values().all(done)
+    }
+}
+
+async fn attempt(tasks: Tasks, destination: Arc<Destination>, endpoint: i64, event: i64, job: Job) {
+    // The process may have been frozen since this task was spawned.
+    if !tasks.term.is_valid() {
+        return;
+    }
+    let (started, number) = (Instant::now(), job.attempt_count + 1);
+    let attempt = tasks
+        .services
+        .sender
+        .send(&destination.target, &job.message, number)
+        .await;
+    tasks
+        .services
+        .metrics
+        .attempt(attempt.succeeded(), started.elapsed());
+
+    let policy = destination
+        .retry
+        .as_ref()
+        .or(job.retry.as_deref())
+        .unwrap_or(RetryPolicy::standard());
+    let next = attempt.next(policy, (number - job.attempt_base) as u32, rand::random());
+    let own = job.message.event_type.is_reserved();
+    tasks.report(Report::Finished(Box::new(Finished {
+        endpoint,
+        event,
+        version: job.version,
+        in_line: job.in_line,
+        own,
+        attempt,
+        next,
+    })));
+}

@@ -1,0 +1,118 @@
+//! One HTTP request of a delivery, and what follows from it.
+
+use std::time::Duration;
+
+use serde::{Serialize, Serializer};
+use utoipa::ToSchema;
+
+use super::{ParkedReason, RetryPolicy, Timestamp};
+
+const MAX_RETRY_AFTER: Duration = Duration::from_hours(24);
+
+#[derive(Debug, Clone, Serialize, ToSchema, sqlx::FromRow)]
+pub struct Attempt {
+    /// Counts from 1, and goes on counting through replays.
+    #[schema(example = 1)]
+    pub number: i32,
+    #[schema(example = "https://example.com/webhooks")]
+    pub url: String,
+    #[schema(value_type = String, format = DateTime)]
+    pub started_at: Timestamp,
+    #[schema(example = 42)]
+    pub duration_ms: i32,
+    #[schema(example = 200)]
+    pub status_code: Option<i32>,
+    /// Why there was no answer, such as "connection refused".
+    pub error: Option<String>,
+    /// The first 4 KiB, with U+FFFD for bytes that are not UTF-8. Hidden from a viewer.
+    #[serde(serialize_with = "as_text")]
+    #[schema(value_type = Option<String>)]
+    pub response_body: Option<Vec<u8>>,
+    #[serde(skip)]
+    #[sqlx(skip)]
+    pub retry_after: Option<Duration>,
+}
+
+fn as_text<S: Serializer>(body: &Option<Vec<u8>>, out: S) -> Result<S::Ok, S::Error> {
+    body.as_deref().map(String::from_utf8_lossy).serialize(out)
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Next {
+    Delivered,
+    RetryIn(Duration),
+    Park(ParkedReason),
+}
+
+impl Attempt {
+    pub fn succeeded(&self) -> bool {
+        matches!(self.status_code, Some(200..=299))
+    }
+
+    /// What went wrong, in a few words.
+    pub fn failure(&self) -> Option<String> {
+        match self.status_code {
+            Some(200..=299) => None,
+            Some(status) => Some(format!("answered {status}")),
+            None => self.error.clone(),
+        }
+    }
+
+    /// `tries` counts this attempt and those before it since the last replay. `chance` is a random
+    /// number from 0 to 1, which adds up to a tenth to the delay.
+    pub fn next(&self, policy: &RetryPolicy, tries: u32, chance: f64) -> Next {
+        if self.succeeded() {
+            return Next::Delivered;
+        }
+        if self.status_code == Some(410) {
+            return Next::Park(ParkedReason::EndpointDisabled);
+        }
+        let asked = self.retry_after.unwrap_or_default().min(MAX_RETRY_AFTER);
+        match policy.delay_after(tries) {
+            Some(delay) => Next::RetryIn(delay.mul_f64(1.0 + chance / 10.0).max(asked)),
+            None => Next::Park(ParkedReason::AttemptsExhausted),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn next(status: i32, retry_after: Option<u64>, tries: u32) -> Next {
+        let attempt = Attempt {
+            number: 1,
+            url: String::new(),
+            started_at: Timestamp::UNIX_EPOCH,
+            duration_ms: 0,
+            status_code: Some(status),
+            error: None,
+            response_body: None,
+            retry_after: retry_after.map(Duration::from_secs),
+        };
+        attempt.next(
+            &RetryPolicy::Delays {
+                delays_seconds: vec![10.0],
+            },
+            tries,
+            1.0,
+        )
+    }
+
+    #[test]
+    fn retry_after_only_ever_delays_and_by_a_day_at_most() {
+        assert_eq!(
+            next(429, Some(1), 1),
+            Next::RetryIn(Duration::from_secs(11))
+        );
+        assert_eq!(
+            next(429, Some(60), 1),
+            Next::RetryIn(Duration::from_secs(60))
+        );
+        assert_eq!(next(503, Some(u64::MAX), 1), Next::RetryIn(MAX_RETRY_AFTER));
+        assert_eq!(
+            next(429, Some(60), 2),
+            Next::Park(ParkedReason::AttemptsExhausted)
+        );
+    }
+}

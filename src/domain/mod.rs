@@ -1,0 +1,29 @@
+//! The product's rules as plain values and functions. Nothing here does I/O or reads a clock.
+
+pub mod address;
+mod attempt;
+mod delivery;
+pub mod endpoint;
+mod event;
+mod invalid;
+mod json;
+pub mod keyring;
+pub mod legacy;
+mod names;
+mod page;
+mod retry;
+mod role;
+pub mod signing;
+pub mod source;
+pub mod time;
+
+pub use attempt::{Attempt, Next};
+pub use delivery::{Circuit, DeliveryId, DeliveryState, ParkedReason};
+pub use event::{Dedupe, DedupeScope, Limits, NewEvent};
+pub use invalid::Invalid;
+pub use json::{JsonText, Payload, given};
+pub use names::{EndpointId, EventId, EventType, Label, TenantId, Traceparent, TypePattern};
+pub use page::{Cursor, Page, Paging};
+pub use retry::RetryPolicy;
+pub use role::{Permission, Role};
+pub use time::Timestamp;

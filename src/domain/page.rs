@@ -1,0 +1,81 @@
+//! Lists, newest first, a page at a time.
+
+use std::{fmt, str::FromStr};
+
+use serde::{Serialize, Serializer};
+use utoipa::ToSchema;
+
+use super::Invalid;
+
+/// The sort key of a page's last row.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Cursor(pub i64, pub i64);
+
+pub(super) fn hex_pair(text: &str) -> Option<(i64, i64)> {
+    let hex = |digits| i64::from_str_radix(digits, 16).ok();
+    let (first, second) = text.split_once('_')?;
+    hex(first).zip(hex(second))
+}
+
+impl fmt::Display for Cursor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:x}_{:x}", self.0, self.1)
+    }
+}
+
+impl FromStr for Cursor {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        let (first, second) =
+            hex_pair(text).ok_or_else(|| Invalid::new("cursor", "must be a page's next_cursor"))?;
+        Ok(Self(first, second))
+    }
+}
+
+impl Serialize for Cursor {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_str(self)
+    }
+}
+
+/// Which page to read.
+#[derive(Debug, Clone, Copy)]
+pub struct Paging {
+    pub limit: usize,
+    /// Only rows that sort below this.
+    pub before: Cursor,
+}
+
+impl Default for Paging {
+    fn default() -> Self {
+        Self {
+            limit: 50,
+            before: Cursor(i64::MAX, i64::MAX),
+        }
+    }
+}
+
+impl Paging {
+    /// One more than the limit, to learn whether there is another page.
+    pub fn rows_to_fetch(&self) -> i64 {
+        self.limit as i64 + 1
+    }
+
+    pub fn page<T>(&self, mut rows: Vec<T>, cursor: impl Fn(&T) -> Cursor) -> Page<T> {
+        let more = rows.len() > self.limit;
+        rows.truncate(self.limit);
+        Page {
+            next_cursor: rows.last().filter(|_| more).map(cursor),
+            data: rows,
+        }
+    }
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Page<T> {
+    pub data: Vec<T>,
+    /// Pass it as `cursor` to get the next page. `null` on the last.
+    #[schema(value_type = Option<String>, required)]
+    pub next_cursor: Option<Cursor>,
+}

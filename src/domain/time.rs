@@ -1,0 +1,22 @@
+//! Points in time, and how they are read from users.
+
+use chrono::{DateTime, Datelike, Utc};
+use serde::{Deserialize, Deserializer, de::Error};
+
+pub type Timestamp = DateTime<Utc>;
+
+/// Reads RFC 3339, and only years that it can write back.
+pub fn parse(text: &str) -> Result<Timestamp, &'static str> {
+    DateTime::parse_from_rfc3339(text)
+        .ok()
+        .map(|time| time.to_utc())
+        .filter(|time| (1..=9999).contains(&time.year()))
+        .ok_or("must be an RFC 3339 time, such as 2030-01-31T09:00:00Z")
+}
+
+/// [`parse`] for an optional field.
+pub fn optional<'de, D: Deserializer<'de>>(field: D) -> Result<Option<Timestamp>, D::Error> {
+    Option::<String>::deserialize(field)?
+        .map(|text| parse(&text).map_err(D::Error::custom))
+        .transpose()
+}

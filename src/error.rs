@@ -1,0 +1,88 @@
+//! Why a request was not carried out. The API shows it as problem+json, the dashboard as a page.
+
+use axum::http::StatusCode;
+
+use crate::{
+    domain::{Invalid, keyring::WrongKey},
+    store,
+};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The message of each is fit for the caller to read.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the body is not JSON: {0}")]
+    NotJson(String),
+    #[error(
+        "the key is missing, unknown, revoked or expired: send it as `Authorization: Bearer <key>`"
+    )]
+    Unauthorized,
+    #[error("{0}")]
+    Forbidden(String),
+    #[error("there is no such {0}")]
+    NotFound(&'static str),
+    #[error("this route does not take that method")]
+    MethodNotAllowed,
+    #[error("the request did not arrive in time")]
+    TooSlow,
+    #[error("{detail}")]
+    Conflict { code: &'static str, detail: String },
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+    #[error("this node has more work than it can take: try again shortly")]
+    Overloaded,
+    #[error("{}", if store::is_transient(.0) { "the database is unavailable: try again shortly" } else { "a statement failed: the log says why" })]
+    Database(#[from] sqlx::Error),
+    #[error(transparent)]
+    WrongKey(#[from] WrongKey),
+}
+
+impl From<std::convert::Infallible> for Error {
+    fn from(never: std::convert::Infallible) -> Self {
+        match never {}
+    }
+}
+
+impl Error {
+    pub fn conflict(code: &'static str, detail: impl Into<String>) -> Self {
+        Self::Conflict {
+            code,
+            detail: detail.into(),
+        }
+    }
+
+    pub fn status_and_code(&self) -> (StatusCode, &'static str) {
+        match self {
+            Self::NotJson(_) => (StatusCode::BAD_REQUEST, "invalid_json"),
+            Self::Unauthorized => (StatusCode::UNAUTHORIZED, "unauthorized"),
+            Self::Forbidden(_) => (StatusCode::FORBIDDEN, "forbidden"),
+            Self::NotFound(_) => (StatusCode::NOT_FOUND, "not_found"),
+            Self::MethodNotAllowed => (StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed"),
+            Self::TooSlow => (StatusCode::REQUEST_TIMEOUT, "request_timeout"),
+            Self::Conflict { code, .. } => (StatusCode::CONFLICT, code),
+            Self::Invalid(why) if why.code == Invalid::TOO_LARGE => {
+                (StatusCode::PAYLOAD_TOO_LARGE, why.code)
+            }
+            Self::Invalid(why) => (StatusCode::UNPROCESSABLE_ENTITY, why.code),
+            Self::Overloaded => (StatusCode::SERVICE_UNAVAILABLE, "overloaded"),
+            Self::Database(error) if store::is_transient(error) => {
+                (StatusCode::SERVICE_UNAVAILABLE, "database_unavailable")
+            }
+            Self::Database(_) | Self::WrongKey(_) => {
+                (StatusCode::INTERNAL_SERVER_ERROR, "internal_error")
+            }
+        }
+    }
+
+    /// Logs the error if it is outhook's own fault. An outage is logged once, by the heartbeat.
+    pub fn log_if_unexpected(&self) {
+        match self {
+            Self::Database(error) if !store::is_transient(error) => {
+                tracing::error!(%error, "a statement failed")
+            }
+            Self::WrongKey(error) => tracing::error!(%error, "a secret cannot be read"),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Accepts connections, within bounds.
+
+use std::{sync::Arc, time::Duration};
+
+use axum::{Router, http::header::CONNECTION, response::IntoResponse, serve::Listener};
+use hyper::server::conn::http1;
+use hyper_util::{
+    rt::{TokioIo, TokioTimer},
+    server::graceful::GracefulShutdown,
+    service::TowerToHyperService,
+};
+use tokio::{net::TcpListener, sync::Semaphore};
+use tokio_util::sync::CancellationToken;
+
+use crate::error::Error;
+
+/// It also ends a connection that is idle for this long.
+const HEADERS_WITHIN: Duration = Duration::from_secs(20);
+const BUFFER_BYTES: usize = 64 * 1024;
+/// Clients past the limit that are told so. Any more are just hung up on.
+const REFUSALS: usize = 64;
+
+/// Returns after `stop`, once the requests that had begun are answered.
+pub async fn serve(
+    mut listener: TcpListener,
+    router: Router,
+    max_clients: usize,
+    stop: CancellationToken,
+) {
+    let overloaded = Router::new()
+        .fallback(async || ([(CONNECTION, "close")], Error::Overloaded).into_response());
+    let (seats, refusals) = (
+        Arc::new(Semaphore::new(max_clients)),
+        Arc::new(Semaphore::new(REFUSALS)),
+    );
+    let connections = GracefulShutdown::new();
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new())
+        .header_read_timeout(HEADERS_WITHIN)
+        .max_buf_size(BUFFER_BYTES);
+
+    while let Some((stream, _)) = stop
+        .run_until_cancelled(Listener::accept(&mut listener))
+        .await
+    {
+        let seat = [(&seats, &router), (&refusals, &overloaded)]
+            .into_iter()
+            .find_map(|(seats, router)| Some((seats.clone().try_acquire_owned().ok()?, router)));
+        let Some((seat, router)) = seat else { continue };
+        let _ = stream.set_nodelay(true);
+        let connection = connections.watch(http.serve_connection(
+            TokioIo::new(stream),
+            TowerToHyperService::new(router.clone()),
+        ));
+        tokio::spawn(async move {
+            // A client that hangs up or stalls is its own concern.
+            let _ = connection.await;
+            drop(seat);
+        });
+    }
+    drop(listener);
+    connections.shutdown().await;
+}

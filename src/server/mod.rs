@@ -1,0 +1,215 @@
+//! Wires the parts of a node together, watches over them, and stops them in order.
+
+mod http;
+
+use std::{net::SocketAddr, sync::Arc, time::Duration};
+
+use anyhow::{Context, anyhow};
+use tokio::{net::TcpListener, task::JoinSet};
+use tokio_util::sync::CancellationToken;
+use url::Url;
+
+use crate::{
+    api,
+    app::{App, Parts, keys::KnownKeys},
+    cluster::Cluster,
+    config::Config,
+    dashboard,
+    dispatch::{Dispatcher, Load, Services, Tally},
+    domain::{
+        Limits,
+        address::Guard,
+        keyring::{Keyring, WrongKey},
+    },
+    ingest::{GroupCommit, Ingest},
+    jobs::{self, Jobs},
+    outbound::{self, Sender},
+    relay,
+    store::{self, Db},
+    telemetry::Metrics,
+};
+
+/// Connections that requests and jobs leave free: one each to renew the lease, commit events, read
+/// lanes and record results.
+pub const RESERVED_CONNECTIONS: usize = 4;
+const PAYLOAD_MEMORY: usize = 64 << 20;
+
+/// A node's settings, checked.
+pub struct Options {
+    pub connections: usize,
+    pub migrate: bool,
+    pub admin_key: Option<String>,
+    pub keyring: Keyring,
+    pub guard: Guard,
+    pub extra_roots: Vec<reqwest::Certificate>,
+    pub proxy: Option<Url>,
+    pub limits: Limits,
+    pub max_in_flight: usize,
+    pub lease: Duration,
+    pub shutdown_grace: Duration,
+    pub config: Config,
+}
+
+/// All parts of a node, none of them running yet.
+pub struct Node {
+    pub app: App,
+    dispatcher: Dispatcher,
+    shutdown_grace: Duration,
+    max_clients: usize,
+}
+
+impl Node {
+    pub async fn new(db: Db, options: Options, public_url: Url) -> anyhow::Result<Self> {
+        store::migrations::prepare(&db, options.migrate).await?;
+        let keyring = Arc::new(options.keyring);
+        check_encryption_key(&db, &keyring).await?;
+
+        // A fifth each for open requests and for clients, two for idle sockets, and one to spare.
+        let fifth_of_files = rlimit::increase_nofile_limit(1 << 16)
+            .context("cannot raise the limit on open files")? as usize
+            / 5;
+        let in_flight = options.max_in_flight.min(fifth_of_files);
+        if in_flight < options.max_in_flight {
+            tracing::warn!(
+                in_flight,
+                "the limit on open files is too low for OUTHOOK_MAX_IN_FLIGHT, so fewer deliveries will be in flight"
+            );
+        }
+        let sender = Sender::new(outbound::Options {
+            guard: options.guard,
+            extra_roots: options.extra_roots,
+            proxy: options.proxy,
+            max_idle_sockets: fifth_of_files.min(4096),
+        });
+        let sender = Arc::new(sender.context(
+            "cannot set up TLS: install the system's root certificates, or set OUTHOOK_CA_FILE",
+        )?);
+
+        let metrics = Metrics::new();
+        let capacity = Load {
+            count: in_flight,
+            bytes: PAYLOAD_MEMORY,
+        };
+        let (dispatcher, lanes) = Dispatcher::new(Services {
+            db: db.clone(),
+            keyring: keyring.clone(),
+            sender: sender.clone(),
+            metrics: metrics.clone(),
+            capacity,
+        });
+        let shared_db = db.limited_to(options.connections - RESERVED_CONNECTIONS);
+        let ingest = |db: &Db| Ingest::new(db.clone(), lanes.clone(), metrics.clone());
+        let app = App::from(Parts {
+            cluster: Cluster::new(&db, options.lease),
+            ingest: ingest(&shared_db),
+            group_commit: GroupCommit::start(ingest(&db)),
+            db: shared_db,
+            lanes,
+            sender,
+            keyring,
+            known_keys: KnownKeys::new(options.admin_key.as_deref()),
+            limits: options.limits,
+            public_url,
+            metrics,
+            config: options.config,
+        });
+        Ok(Self {
+            app,
+            dispatcher,
+            shutdown_grace: options.shutdown_grace,
+            max_clients: fifth_of_files.min(4096),
+        })
+    }
+
+    /// Runs until `stop`, and calls `ready` once it holds its share of the work.
+    pub async fn serve(
+        self,
+        listener: TcpListener,
+        jobs: Jobs,
+        stop: CancellationToken,
+        ready: impl FnOnce(SocketAddr),
+    ) -> anyhow::Result<()> {
+        let Self {
+            app,
+            dispatcher,
+            shutdown_grace,
+            max_clients,
+        } = self;
+        let (cluster, address) = (app.cluster.clone(), listener.local_addr()?);
+        let router = api::router()
+            .merge(dashboard::router(&app))
+            .with_state(app.clone());
+
+        let leave = CancellationToken::new();
+        let mut membership = tokio::spawn(cluster.clone().run(leave.clone()));
+        let mut parts = JoinSet::new();
+        parts.spawn(http::serve(listener, router, max_clients, stop.clone()));
+        parts.spawn(relay::run(app.clone(), cluster.clone(), stop.clone()));
+        parts.spawn(jobs.run(cluster.clone(), stop.clone()));
+        parts.spawn(dispatcher.run(cluster.clone(), stop.clone(), shutdown_grace));
+
+        if stop.run_until_cancelled(cluster.term()).await.is_some() {
+            ready(address);
+        }
+        // A node with a part missing would hold its lease and do nothing with it.
+        let outcome = tokio::select! {
+            biased;
+            () = stop.cancelled() => Ok(()),
+            ended = parts.join_next() => Err(anyhow!("a part of this node has stopped: {ended:?}")),
+            ended = &mut membership => return Err(anyhow!("this node's heartbeat has stopped: {ended:?}")),
+        };
+
+        stop.cancel();
+        cluster.retire();
+        if tokio::time::timeout(shutdown_grace, async {
+            while parts.join_next().await.is_some() {}
+        })
+        .await
+        .is_err()
+        {
+            tracing::warn!(
+                "OUTHOOK_SHUTDOWN_GRACE is over; attempts that are still open will be sent again"
+            );
+            parts.shutdown().await;
+        }
+        leave.cancel();
+        membership.await?;
+        outcome
+    }
+
+    /// One pass of relay, delivery and housekeeping.
+    pub async fn once(self, stop: &CancellationToken) -> anyhow::Result<Tally> {
+        let Self {
+            app,
+            dispatcher,
+            shutdown_grace,
+            ..
+        } = self;
+        let leave = CancellationToken::new();
+        let membership = tokio::spawn(app.cluster.clone().run(leave.clone()));
+
+        // One source that is down is no reason to deliver nothing.
+        let relayed = stop
+            .run_until_cancelled(relay::once(&app))
+            .await
+            .transpose();
+        let tally = dispatcher.once(&app.cluster, stop, shutdown_grace).await;
+        let kept_house = jobs::once(&app).await;
+
+        leave.cancel();
+        membership.await?;
+        relayed.and(kept_house).map(|()| tally)
+    }
+}
+
+async fn check_encryption_key(db: &Db, keyring: &Keyring) -> anyhow::Result<()> {
+    let in_use =
+        store::encryption::fingerprints_in_use(db, &keyring.seal(store::encryption::CHECK, b""))
+            .await;
+    let in_use = in_use.context("cannot write to the database in DATABASE_URL")?;
+    in_use
+        .iter()
+        .all(|fingerprint| keyring.knows(fingerprint))
+        .then_some(())
+        .ok_or(WrongKey.into())
+}

@@ -1,0 +1,93 @@
+//! Leases: of a node, of its slots and of its duties.
+
+use std::time::Duration;
+
+use uuid::Uuid;
+
+use super::Db;
+
+/// Enters a node, in place of its own earlier self if it had one.
+pub async fn join(db: &Db, node: Uuid, earlier: Option<Uuid>, lease: Duration) -> sqlx::Result<()> {
+    sqlx::query(
+        "WITH gone AS (DELETE FROM outhook.nodes WHERE id = $2)
+         INSERT INTO outhook.nodes VALUES ($1, now() + make_interval(secs => $3), true)
+         ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at",
+    )
+    .bind(node)
+    .bind(earlier)
+    .bind(lease.as_secs_f64())
+    .execute(db)
+    .await
+    .map(drop)
+}
+
+pub async fn leave(db: &Db, node: Uuid) -> sqlx::Result<()> {
+    sqlx::query("DELETE FROM outhook.nodes WHERE id = $1")
+        .bind(node)
+        .execute(db)
+        .await
+        .map(drop)
+}
+
+#[derive(sqlx::FromRow)]
+pub struct Beat {
+    pub nodes: i32,
+    pub share: i32,
+    /// Only if they may differ from those known.
+    pub slots: Option<Vec<i32>>,
+}
+
+/// `None` means that the node has been expelled.
+pub async fn heartbeat(
+    db: &Db,
+    node: Uuid,
+    lease: Duration,
+    working: bool,
+    known_slots: usize,
+) -> sqlx::Result<Option<Beat>> {
+    sqlx::query_as("SELECT * FROM outhook.heartbeat($1, make_interval(secs => $2), $3, $4)")
+        .bind(node)
+        .bind(lease.as_secs_f64())
+        .bind(working)
+        .bind(known_slots as i32)
+        .fetch_optional(db)
+        .await
+}
+
+pub async fn release_slots(db: &Db, node: Uuid, slots: &[i32]) -> sqlx::Result<()> {
+    sqlx::query("UPDATE outhook.slots SET node = NULL WHERE node = $1 AND slot = ANY ($2)")
+        .bind(node)
+        .bind(slots)
+        .execute(db)
+        .await
+        .map(drop)
+}
+
+/// Whether the duty is this node's now.
+pub async fn take_duty(db: &Db, node: Uuid, name: &str) -> sqlx::Result<bool> {
+    sqlx::query_scalar(
+        "WITH taken AS (INSERT INTO outhook.duties VALUES ($2, $1) ON CONFLICT DO NOTHING RETURNING name)
+         SELECT EXISTS (TABLE taken) OR EXISTS (SELECT FROM outhook.duties WHERE name = $2 AND node = $1)",
+    )
+    .bind(node)
+    .bind(name)
+    .fetch_one(db)
+    .await
+}
+
+pub async fn release_duty(db: &Db, node: Uuid, name: &str) -> sqlx::Result<()> {
+    sqlx::query("DELETE FROM outhook.duties WHERE name = $2 AND node = $1")
+        .bind(node)
+        .bind(name)
+        .execute(db)
+        .await
+        .map(drop)
+}
+
+/// A write of nothing, which a read-only server refuses all the same.
+pub async fn check_writable(db: &Db) -> sqlx::Result<()> {
+    sqlx::query("DELETE FROM outhook.nodes WHERE false")
+        .execute(db)
+        .await
+        .map(drop)
+}

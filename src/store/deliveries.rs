@@ -1,0 +1,217 @@
+//! Deliveries and their attempts.
+
+use serde::{Deserialize, Serialize};
+use sqlx::{Postgres, QueryBuilder};
+use utoipa::{IntoParams, ToSchema};
+
+use super::{
+    Db,
+    events::{self, EventFilter},
+};
+use crate::domain::{
+    Attempt, Cursor, DeliveryId, DeliveryState, EndpointId, EventId, EventType, Label, Page,
+    Paging, ParkedReason, TenantId, Timestamp, time,
+};
+
+#[derive(Debug, Serialize, ToSchema, sqlx::FromRow)]
+pub struct Delivery {
+    #[sqlx(flatten)]
+    #[schema(value_type = String, example = "dlv_d20f1a300000007_1")]
+    pub id: DeliveryId,
+    pub tenant: TenantId,
+    pub event_id: EventId,
+    pub event_type: EventType,
+    pub endpoint_id: EndpointId,
+    pub state: DeliveryState,
+    #[schema(example = 1)]
+    pub attempt_count: i32,
+    /// `null` unless it is pending and next in line.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub next_attempt_at: Option<Timestamp>,
+    pub parked_reason: Option<ParkedReason>,
+    #[schema(example = 200)]
+    pub last_status_code: Option<i32>,
+    /// Why the last attempt got no answer.
+    pub last_error: Option<String>,
+    #[schema(value_type = String, format = DateTime)]
+    pub created_at: Timestamp,
+    #[serde(skip)]
+    pub endpoint_url: String,
+    #[serde(skip)]
+    pub subject: Option<Label>,
+    /// The earlier delivery that holds its ordering key. Not shown in lists.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[sqlx(skip)]
+    #[schema(value_type = Option<String>)]
+    pub held_by: Option<DeliveryId>,
+    /// If it holds its ordering key, how many deliveries wait for it. Not shown in lists.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[sqlx(skip)]
+    pub waiting_behind: Option<i64>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct DeliveryFilter {
+    pub state: Option<DeliveryState>,
+    pub endpoint_id: Option<EndpointId>,
+    pub event_id: Option<EventId>,
+    pub event_type: Option<EventType>,
+    /// An event's id, subject or correlation id.
+    pub search: Option<Label>,
+    /// Created at or after this time.
+    #[serde(deserialize_with = "time::optional")]
+    #[param(value_type = Option<String>, format = DateTime)]
+    pub since: Option<Timestamp>,
+    /// Created before this time.
+    #[serde(deserialize_with = "time::optional")]
+    #[param(value_type = Option<String>, format = DateTime)]
+    pub until: Option<Timestamp>,
+}
+
+/// Begins a statement that shows the deliveries which a subquery picks; [`DETAILS`] ends it.
+const COLUMNS: &str = "
+    SELECT d.event, d.endpoint, d.state, d.attempt_count, d.due_at AS next_attempt_at, d.parked_reason,
+           e.tenant, e.id AS event_id, e.type AS event_type, e.created_at, e.subject,
+           p.id AS endpoint_id, p.url AS endpoint_url,
+           a.status_code AS last_status_code, a.error AS last_error
+    FROM (";
+const DETAILS: &str = ") d
+    CROSS JOIN LATERAL (SELECT * FROM outhook.events WHERE seq = d.event OFFSET 0) e
+    CROSS JOIN LATERAL (SELECT * FROM outhook.endpoints WHERE key = d.endpoint OFFSET 0) p
+    LEFT JOIN LATERAL (
+        SELECT * FROM outhook.attempts WHERE event = d.event AND endpoint = d.endpoint AND number = d.attempt_count OFFSET 0
+    ) a ON true";
+
+pub async fn list(
+    db: &Db,
+    tenant: Option<&TenantId>,
+    filter: &DeliveryFilter,
+    paging: Paging,
+) -> sqlx::Result<Page<Delivery>> {
+    let by_event = EventFilter {
+        id: filter.event_id.clone(),
+        event_type: filter.event_type.clone(),
+        search: filter.search.clone(),
+        ..Default::default()
+    };
+    let names_events =
+        by_event.id.is_some() || by_event.event_type.is_some() || by_event.search.is_some();
+    let names_endpoints = tenant.is_some() || filter.endpoint_id.is_some();
+    let push_page = |sql: &mut QueryBuilder<Postgres>| {
+        if let Some(state) = filter.state {
+            // A literal, so that the planner can drop half of the view and use the partial indexes.
+            sql.push(format_args!(" AND d.state = '{}'", state.as_str()));
+        }
+        events::push_period(sql, "d.event", filter.since, filter.until);
+        let Cursor(event, endpoint) = paging.before;
+        sql.push(" AND d.event <= ").push_bind(event);
+        sql.push(" AND (d.event < ")
+            .push_bind(event)
+            .push(" OR d.endpoint < ")
+            .push_bind(endpoint);
+        sql.push(") ORDER BY d.event DESC, d.endpoint DESC LIMIT ")
+            .push_bind(paging.rows_to_fetch());
+    };
+
+    let mut sql = QueryBuilder::new(COLUMNS);
+    if names_events {
+        sql.push("SELECT d.* FROM outhook.deliveries d JOIN outhook.events e ON e.seq = d.event WHERE true");
+        events::push_filter(&mut sql, tenant, &by_event);
+        if filter.endpoint_id.is_some() {
+            sql.push(" AND d.endpoint = ANY (ARRAY(");
+            push_endpoints(&mut sql, tenant, filter);
+            sql.push("))");
+        }
+        push_page(&mut sql);
+    } else if names_endpoints {
+        // A page from each endpoint's own range of the index, merged.
+        sql.push("SELECT d.* FROM (");
+        push_endpoints(&mut sql, tenant, filter);
+        sql.push(
+            ") p CROSS JOIN LATERAL (SELECT * FROM outhook.deliveries d WHERE d.endpoint = p.key",
+        );
+        push_page(&mut sql);
+        sql.push(") d ORDER BY d.event DESC, d.endpoint DESC LIMIT ")
+            .push_bind(paging.rows_to_fetch());
+    } else {
+        sql.push("SELECT * FROM outhook.deliveries d WHERE true");
+        push_page(&mut sql);
+    }
+    sql.push(DETAILS)
+        .push(" ORDER BY d.event DESC, d.endpoint DESC");
+
+    let rows = sql.build_query_as().fetch_all(db).await?;
+    Ok(paging.page(rows, |delivery: &Delivery| {
+        Cursor(delivery.id.event, delivery.id.endpoint)
+    }))
+}
+
+fn push_endpoints(
+    sql: &mut QueryBuilder<Postgres>,
+    tenant: Option<&TenantId>,
+    filter: &DeliveryFilter,
+) {
+    // Always true; it lets the planner use the two partial indexes.
+    sql.push("SELECT key FROM outhook.endpoints WHERE (status <> 'deleted' OR status = 'deleted')");
+    if let Some(tenant) = tenant {
+        sql.push(" AND tenant = ").push_bind(tenant);
+    }
+    if let Some(id) = &filter.endpoint_id {
+        sql.push(" AND id = ").push_bind(id);
+    }
+}
+
+pub async fn get(db: &Db, tenant: &TenantId, id: DeliveryId) -> sqlx::Result<Option<Delivery>> {
+    let mut sql = QueryBuilder::new(COLUMNS);
+    sql.push("SELECT * FROM outhook.deliveries WHERE event = ")
+        .push_bind(id.event)
+        .push(" AND endpoint = ")
+        .push_bind(id.endpoint);
+    sql.push(DETAILS)
+        .push(" WHERE e.tenant = ")
+        .push_bind(tenant);
+    sql.build_query_as().fetch_optional(db).await
+}
+
+/// For a delivery that stands in a line: the event at its front, and how many wait behind that.
+pub async fn line(db: &Db, id: DeliveryId) -> sqlx::Result<Option<(i64, i64)>> {
+    sqlx::query_as(
+        "SELECT (SELECT event FROM outhook.lines WHERE endpoint = $2 AND ordering_key = me.ordering_key ORDER BY position LIMIT 1),
+                (SELECT count(*) - 1 FROM outhook.lines WHERE endpoint = $2 AND ordering_key = me.ordering_key)
+         FROM outhook.lines me WHERE event = $1 AND endpoint = $2",
+    )
+    .bind(id.event)
+    .bind(id.endpoint)
+    .fetch_optional(db)
+    .await
+}
+
+pub async fn attempts(db: &Db, id: DeliveryId, paging: Paging) -> sqlx::Result<Page<Attempt>> {
+    let rows = sqlx::query_as("SELECT * FROM outhook.attempts WHERE event = $1 AND endpoint = $2 AND number < $3 ORDER BY number DESC LIMIT $4")
+        .bind(id.event)
+        .bind(id.endpoint)
+        .bind(paging.before.0)
+        .bind(paging.rows_to_fetch())
+        .fetch_all(db)
+        .await?;
+    Ok(paging.page(rows, |attempt: &Attempt| Cursor(attempt.number.into(), 0)))
+}
+
+pub async fn replay(db: &Db, id: DeliveryId) -> sqlx::Result<bool> {
+    sqlx::query_scalar("SELECT outhook.replay($1, ARRAY[$2], false) > 0")
+        .bind(id.endpoint)
+        .bind(id.event)
+        .fetch_one(db)
+        .await
+}
+
+pub async fn discard(db: &Db, id: DeliveryId) -> sqlx::Result<()> {
+    sqlx::query("SELECT outhook.discard($1, ARRAY[$2])")
+        .bind(id.endpoint)
+        .bind(id.event)
+        .execute(db)
+        .await
+        .map(drop)
+}

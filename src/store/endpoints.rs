@@ -1,0 +1,201 @@
+//! Endpoints.
+
+use serde::Serialize;
+use sqlx::{Postgres, postgres::PgArguments, query::QueryScalar};
+use utoipa::ToSchema;
+
+use super::Db;
+use crate::domain::{
+    Circuit, Cursor, EndpointId, Page, Paging, TenantId, Timestamp, TypePattern,
+    endpoint::{Definition, Secrets, Settings, Status},
+    keyring::{Keyring, WrongKey},
+};
+
+#[derive(Clone, Serialize, ToSchema, sqlx::FromRow)]
+pub struct Endpoint {
+    pub id: EndpointId,
+    pub tenant: TenantId,
+    /// Credentials in it are masked.
+    #[schema(example = "https://example.com/webhooks")]
+    pub url: String,
+    pub status: Status,
+    /// `manual`, `gone` after a 410, or `failing` after five days of nothing but failure.
+    pub disabled_reason: Option<String>,
+    /// Since when every attempt has failed.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub failing_since: Option<Timestamp>,
+    /// Why it is failing.
+    pub last_error: Option<String>,
+    pub circuit: Circuit,
+    #[serde(flatten)]
+    #[sqlx(try_from = "String")]
+    pub settings: Settings,
+    #[schema(value_type = String, format = DateTime)]
+    pub created_at: Timestamp,
+    #[schema(value_type = String, format = DateTime)]
+    pub updated_at: Timestamp,
+    /// Its internal number, which names its lane.
+    #[serde(skip)]
+    pub key: i64,
+}
+
+impl TryFrom<String> for Settings {
+    type Error = serde_json::Error;
+
+    fn try_from(stored: String) -> serde_json::Result<Self> {
+        serde_json::from_str(&stored)
+    }
+}
+
+/// An endpoint with its encrypted part.
+#[derive(sqlx::FromRow)]
+pub struct Stored {
+    #[sqlx(flatten)]
+    pub endpoint: Endpoint,
+    version: i32,
+    sealed: Vec<u8>,
+}
+
+impl Stored {
+    pub fn open(&self, keyring: &Keyring) -> Result<Definition, WrongKey> {
+        let Endpoint {
+            tenant,
+            id,
+            url,
+            status,
+            settings,
+            ..
+        } = &self.endpoint;
+        Ok(Definition {
+            url: url.parse().expect("a URL is stored as the parser wrote it"),
+            status: *status,
+            settings: settings.clone(),
+            secrets: Secrets::open(&self.sealed, keyring, tenant, id)?,
+        })
+    }
+}
+
+pub async fn list(
+    db: &Db,
+    tenant: Option<&TenantId>,
+    status: Option<Status>,
+    paging: Paging,
+) -> sqlx::Result<Page<Endpoint>> {
+    let rows = sqlx::query_as(
+        "SELECT * FROM outhook.live_endpoints
+         WHERE ($1::text IS NULL OR tenant = $1) AND ($2::text IS NULL OR status = $2) AND key < $3
+         ORDER BY key DESC LIMIT $4",
+    )
+    .bind(tenant)
+    .bind(status)
+    .bind(paging.before.0)
+    .bind(paging.rows_to_fetch())
+    .fetch_all(db)
+    .await?;
+    Ok(paging.page(rows, |endpoint: &Endpoint| Cursor(endpoint.key, 0)))
+}
+
+pub async fn get(db: &Db, tenant: &TenantId, id: &EndpointId) -> sqlx::Result<Option<Stored>> {
+    sqlx::query_as("SELECT * FROM outhook.live_endpoints WHERE tenant = $1 AND id = $2")
+        .bind(tenant)
+        .bind(id)
+        .fetch_optional(db)
+        .await
+}
+
+/// `None` for a deleted one.
+pub async fn status(db: &Db, key: i64) -> sqlx::Result<Option<Status>> {
+    sqlx::query_scalar("SELECT status FROM outhook.live_endpoints WHERE key = $1")
+        .bind(key)
+        .fetch_optional(db)
+        .await
+}
+
+/// An endpoint to write.
+pub struct Row<'a> {
+    pub tenant: &'a TenantId,
+    pub id: &'a EndpointId,
+    pub definition: &'a Definition,
+    pub keyring: &'a Keyring,
+}
+
+impl Row<'_> {
+    fn bind<T>(&self, sql: &'static str) -> QueryScalar<'_, Postgres, T, PgArguments>
+    where
+        (T,): for<'r> sqlx::FromRow<'r, sqlx::postgres::PgRow>,
+    {
+        let Definition {
+            url,
+            status,
+            settings,
+            secrets,
+        } = self.definition;
+        let patterns = settings
+            .event_types
+            .as_ref()
+            .map(|types| types.iter().map(TypePattern::to_like).collect::<Vec<_>>());
+        sqlx::query_scalar(sql)
+            .bind(self.tenant)
+            .bind(self.id)
+            .bind(status)
+            .bind(patterns)
+            .bind(&settings.channels)
+            .bind(settings.ordered)
+            .bind(url.as_str())
+            .bind(serde_json::to_string(settings).expect("settings are JSON"))
+            .bind(secrets.seal(self.keyring, self.tenant, self.id))
+    }
+}
+
+#[derive(sqlx::Type)]
+#[sqlx(type_name = "text", rename_all = "snake_case")]
+pub enum Insertion {
+    Created,
+    Exists,
+    TenantFull,
+}
+
+pub async fn insert(db: &Db, row: Row<'_>, max_endpoints: u32) -> sqlx::Result<Insertion> {
+    row.bind("SELECT outhook.create_endpoint($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)")
+        .bind(i64::from(max_endpoints))
+        .fetch_one(db)
+        .await
+}
+
+/// Writes nothing, and says so, if the endpoint has changed since `before` was read.
+/// A new URL, or the end of being disabled, also wipes its record of failure.
+pub async fn update(db: &Db, row: Row<'_>, before: &Stored) -> sqlx::Result<bool> {
+    let (old, new) = (&before.endpoint, row.definition);
+    let fresh_start = old.url != new.url.as_str()
+        || (old.status == Status::Disabled && new.status != Status::Disabled);
+    row.bind(
+        "WITH changed AS (
+             UPDATE outhook.endpoints
+             SET status = $3, type_patterns = $4, channels = $5, ordered = $6, url = $7, settings = $8, sealed = $9,
+                 disabled_reason = CASE WHEN $3 = 'disabled' THEN coalesce(disabled_reason, 'manual') END,
+                 untidy = untidy OR $3 = 'disabled' OR (ordered AND NOT $6),
+                 version = version + 1, updated_at = now()
+             WHERE tenant = $1 AND id = $2 AND key = $10 AND version = $11
+             RETURNING key
+         ), forgiven AS (
+             DELETE FROM outhook.endpoint_health WHERE $12 AND endpoint IN (TABLE changed)
+         )
+         SELECT EXISTS (TABLE changed)",
+    )
+    .bind(old.key)
+    .bind(before.version)
+    .bind(fresh_start)
+    .fetch_one(db)
+    .await
+}
+
+/// Returns its key.
+pub async fn delete(db: &Db, tenant: &TenantId, id: &EndpointId) -> sqlx::Result<Option<i64>> {
+    sqlx::query_scalar(
+        "SELECT outhook.delete_endpoint(key) FROM outhook.endpoints WHERE tenant = $1 AND id = $2 AND status <> 'deleted'",
+    )
+    .bind(tenant)
+    .bind(id)
+    .fetch_optional(db)
+    .await
+}

@@ -1,0 +1,190 @@
+//! Stored events.
+
+use serde::{Deserialize, Serialize};
+use sqlx::{Postgres, QueryBuilder, types::Json};
+use utoipa::{IntoParams, ToSchema};
+
+use super::Db;
+use crate::domain::{
+    Cursor, Dedupe, EventId, EventType, JsonText, Label, Page, Paging, Payload, RetryPolicy,
+    TenantId, Timestamp, Traceparent, time,
+};
+
+/// A page ends early with the event that takes its payloads past this.
+const PAGE_BYTES: i64 = 4 << 20;
+
+#[derive(Serialize, ToSchema, sqlx::FromRow)]
+pub struct Event {
+    pub id: EventId,
+    pub tenant: TenantId,
+    #[serde(rename = "type")]
+    #[sqlx(rename = "type")]
+    pub event_type: EventType,
+    /// Exactly as published.
+    #[schema(value_type = Value, example = json!({"order": 42}))]
+    pub payload: Payload,
+    pub subject: Option<Label>,
+    pub ordering_key: Option<Label>,
+    pub channels: Option<Vec<Label>>,
+    pub correlation_id: Option<Label>,
+    pub causation_id: Option<Label>,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub occurred_at: Option<Timestamp>,
+    /// Never shown to a `tenant` key.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Value>)]
+    pub metadata: Option<JsonText>,
+    pub traceparent: Option<Traceparent>,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub deliver_at: Option<Timestamp>,
+    #[schema(value_type = Option<RetryPolicy>)]
+    pub retry: Option<Json<RetryPolicy>>,
+    #[schema(value_type = Option<Dedupe>)]
+    pub dedupe: Option<Json<Dedupe>>,
+    /// It skipped at least one endpoint because of `dedupe`.
+    pub deduplicated: bool,
+    #[schema(example = 1)]
+    pub delivery_count: i64,
+    #[schema(value_type = String, format = DateTime)]
+    pub created_at: Timestamp,
+    #[serde(skip)]
+    pub seq: i64,
+    /// How many rows were found for its page, with those that did not fit.
+    #[serde(skip)]
+    found: i64,
+}
+
+#[derive(Debug, Clone, Default, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct EventFilter {
+    pub id: Option<EventId>,
+    #[serde(rename = "type")]
+    pub event_type: Option<EventType>,
+    pub subject: Option<Label>,
+    pub correlation_id: Option<Label>,
+    /// An id, a subject or a correlation id.
+    pub search: Option<Label>,
+    /// Accepted at or after this time.
+    #[serde(deserialize_with = "time::optional")]
+    #[param(value_type = Option<String>, format = DateTime)]
+    pub since: Option<Timestamp>,
+    /// Accepted before this time.
+    #[serde(deserialize_with = "time::optional")]
+    #[param(value_type = Option<String>, format = DateTime)]
+    pub until: Option<Timestamp>,
+}
+
+/// Which events a reader may see.
+#[derive(Clone, Copy)]
+pub struct Visible<'a> {
+    pub tenant: Option<&'a TenantId>,
+    /// Otherwise only events that have a delivery, and without their metadata.
+    pub everything: bool,
+}
+
+pub async fn list(
+    db: &Db,
+    visible: Visible<'_>,
+    filter: &EventFilter,
+    paging: Paging,
+) -> sqlx::Result<Page<Event>> {
+    let mut sql = QueryBuilder::new(
+        "SELECT *,
+                CASE WHEN dedupe_key IS NOT NULL THEN jsonb_build_object('key', dedupe_key, 'scope', dedupe_scope) END AS dedupe,
+                (SELECT count(*) FROM outhook.deliveries WHERE event = seq) AS delivery_count
+         FROM (
+             SELECT *, count(*) OVER () AS found,
+                    sum(octet_length(payload)) OVER (ORDER BY seq DESC) - octet_length(payload) AS bytes_before
+             FROM (SELECT * FROM outhook.events e WHERE e.seq < ",
+    );
+    sql.push_bind(paging.before.0);
+    push_filter(&mut sql, visible.tenant, filter);
+    push_period(&mut sql, "e.seq", filter.since, filter.until);
+    if !visible.everything {
+        sql.push(" AND EXISTS (SELECT FROM outhook.deliveries WHERE event = e.seq OFFSET 0)");
+    }
+    sql.push(" ORDER BY e.seq DESC LIMIT ")
+        .push_bind(paging.rows_to_fetch());
+    sql.push(") e) e WHERE bytes_before < ")
+        .push(PAGE_BYTES)
+        .push(" ORDER BY seq DESC");
+
+    let mut data: Vec<Event> = sql.build_query_as().fetch_all(db).await?;
+    data.truncate(paging.limit);
+    if !visible.everything {
+        data.iter_mut().for_each(|event| event.metadata = None);
+    }
+    let next_cursor = data
+        .last()
+        .filter(|last| last.found > data.len() as i64)
+        .map(|last| Cursor(last.seq, 0));
+    Ok(Page { data, next_cursor })
+}
+
+/// Appends the conditions on the events `e`, all but the period.
+pub(super) fn push_filter(
+    sql: &mut QueryBuilder<Postgres>,
+    tenant: Option<&TenantId>,
+    filter: &EventFilter,
+) {
+    let equal = [
+        ("tenant", tenant.map(TenantId::as_str)),
+        ("id", filter.id.as_ref().map(EventId::as_str)),
+        ("type", filter.event_type.as_ref().map(EventType::as_str)),
+        ("subject", filter.subject.as_ref().map(Label::as_str)),
+    ];
+    for (column, value) in equal {
+        if let Some(value) = value {
+            sql.push(format_args!(" AND e.{column} = "))
+                .push_bind(value);
+        }
+    }
+    if let Some(id) = &filter.correlation_id {
+        sql.push(" AND e.correlation_id = ").push_bind(id);
+    }
+    if let Some(text) = &filter.search {
+        sql.push(" AND ")
+            .push_bind(text)
+            .push(" IN (e.id, e.subject, e.correlation_id)");
+    }
+}
+
+/// Appends a period as a range of event numbers, which an index can serve. A number tells only the
+/// second, so within the two boundary seconds the event's own time decides.
+pub(super) fn push_period(
+    sql: &mut QueryBuilder<Postgres>,
+    seq: &str,
+    since: Option<Timestamp>,
+    until: Option<Timestamp>,
+) {
+    let second = chrono::TimeDelta::seconds(1);
+    let bounds = [
+        since.map(|at| (">=", at, at + second, at)),
+        until.map(|at| ("<", at + second, at, at)),
+    ];
+    for (is, outer, inner, exact) in bounds.into_iter().flatten() {
+        sql.push(format_args!(" AND {seq} {is} outhook.first_seq_at("))
+            .push_bind(outer);
+        sql.push(format_args!(
+            ") AND ({seq} {is} (SELECT outhook.first_seq_at("
+        ))
+        .push_bind(inner);
+        sql.push(format_args!(
+            ")) OR (SELECT created_at FROM outhook.events WHERE seq = {seq}) {is} "
+        ))
+        .push_bind(exact)
+        .push(")");
+    }
+}
+
+/// Returns the lanes that had a delivery of it.
+pub async fn erase(db: &Db, tenant: &TenantId, id: &EventId) -> sqlx::Result<Option<Vec<i64>>> {
+    sqlx::query_scalar(
+        "SELECT outhook.erase_events(ARRAY[seq]) FROM outhook.events WHERE id = $2 AND tenant = $1",
+    )
+    .bind(tenant)
+    .bind(id)
+    .fetch_optional(db)
+    .await
+}

@@ -1,0 +1,220 @@
+//! What the dispatcher reads and writes.
+
+use sqlx::{FromRow, Row, postgres::PgRow, types::Json};
+use uuid::Uuid;
+
+use super::{Db, endpoints::Stored, sqlstate};
+use crate::domain::{
+    Attempt, Circuit, EventId, EventType, Label, Next, ParkedReason, Payload, RetryPolicy,
+    Timestamp, Traceparent,
+};
+
+/// An endpoint as its lane needs it.
+#[derive(FromRow)]
+pub struct LaneEndpoint {
+    #[sqlx(flatten)]
+    pub stored: Stored,
+    pub untidy: bool,
+    pub tenant_seq: i64,
+    pub weight: i32,
+}
+
+/// Leaves out those that are deleted.
+pub async fn endpoints(db: &Db, keys: &[i64]) -> sqlx::Result<Vec<LaneEndpoint>> {
+    sqlx::query_as(
+        "SELECT e.*, t.seq AS tenant_seq, t.weight
+         FROM outhook.live_endpoints e JOIN outhook.tenants t ON t.id = e.tenant
+         WHERE e.key = ANY ($1)",
+    )
+    .bind(keys)
+    .fetch_all(db)
+    .await
+}
+
+#[derive(Debug, sqlx::Type)]
+#[sqlx(type_name = "outhook.lane_request")]
+pub struct Request {
+    pub endpoint: i64,
+    pub from_due_at: Timestamp,
+    pub from_event: i64,
+    pub max_count: i32,
+    pub max_bytes: i32,
+}
+
+#[derive(FromRow)]
+pub struct Queued {
+    pub endpoint: i64,
+    pub event: i64,
+    pub due_at: Timestamp,
+    pub size: i32,
+    /// Absent if it is not due or did not fit.
+    #[sqlx(skip)]
+    pub job: Option<Job>,
+}
+
+/// A due delivery, with all that it takes to attempt it.
+#[derive(FromRow)]
+pub struct Job {
+    pub attempt_count: i32,
+    pub attempt_base: i32,
+    pub version: i32,
+    pub in_line: bool,
+    pub ordering_key: Option<Label>,
+    pub retry: Option<Json<RetryPolicy>>,
+    #[sqlx(flatten)]
+    pub message: Message,
+}
+
+/// The part of an event that a receiver gets.
+#[derive(FromRow)]
+pub struct Message {
+    pub id: EventId,
+    #[sqlx(rename = "type")]
+    pub event_type: EventType,
+    pub payload: Payload,
+    pub correlation_id: Option<Label>,
+    pub causation_id: Option<Label>,
+    pub traceparent: Option<Traceparent>,
+    pub occurred_at: Timestamp,
+}
+
+/// Each lane's rows in order, and the database's time if there are any.
+pub async fn read(db: &Db, requests: &[Request]) -> sqlx::Result<(Vec<Queued>, Option<Timestamp>)> {
+    let rows = sqlx::query("SELECT *, now() FROM outhook.read_lanes($1)")
+        .bind(requests)
+        .fetch_all(db)
+        .await?;
+    let queued = |row: &PgRow| {
+        let taken = row.try_get::<Option<&str>, _>("id")?.is_some();
+        Ok(Queued {
+            job: taken.then(|| Job::from_row(row)).transpose()?,
+            ..Queued::from_row(row)?
+        })
+    };
+    let now = rows.first().map(|row| row.try_get("now")).transpose()?;
+    Ok((rows.iter().map(queued).collect::<sqlx::Result<_>>()?, now))
+}
+
+#[derive(sqlx::Type)]
+#[sqlx(type_name = "outhook.result")]
+pub struct AttemptResult {
+    pub endpoint: i64,
+    pub event: i64,
+    version: i32,
+    number: i32,
+    verdict: String,
+    retry_in: Option<f64>,
+    url: String,
+    started_at: Timestamp,
+    duration_ms: i32,
+    status_code: Option<i32>,
+    error: Option<String>,
+    response_body: Option<Vec<u8>>,
+}
+
+impl AttemptResult {
+    pub fn new(endpoint: i64, event: i64, version: i32, attempt: Attempt, next: Next) -> Self {
+        let (verdict, retry_in) = match next {
+            Next::Delivered => ("delivered", None),
+            Next::RetryIn(delay) => ("retry", Some(delay.as_secs_f64())),
+            Next::Park(ParkedReason::AttemptsExhausted) => ("attempts_exhausted", None),
+            Next::Park(ParkedReason::EndpointDisabled) => ("endpoint_disabled", None),
+        };
+        let Attempt {
+            number,
+            url,
+            started_at,
+            duration_ms,
+            status_code,
+            error,
+            response_body,
+            ..
+        } = attempt;
+        Self {
+            endpoint,
+            event,
+            version,
+            number,
+            verdict: verdict.into(),
+            retry_in,
+            url,
+            started_at,
+            duration_ms,
+            status_code,
+            error,
+            response_body,
+        }
+    }
+}
+
+/// A lane to look at: it has a delivery due at this time or, without one, anything may have changed.
+#[derive(Debug, Clone, Copy, FromRow)]
+pub struct Wakeup {
+    pub endpoint: i64,
+    pub due_at: Option<Timestamp>,
+}
+
+pub async fn record(db: &Db, results: &[AttemptResult], node: Uuid) -> sqlx::Result<Vec<Wakeup>> {
+    sqlx::query_as("SELECT * FROM outhook.record($1, $2)")
+        .bind(results)
+        .bind(node)
+        .fetch_all(db)
+        .await
+}
+
+pub fn is_fenced_off(error: &sqlx::Error) -> bool {
+    sqlstate(error).as_deref() == Some("OH410")
+}
+
+#[derive(Debug, sqlx::Type)]
+#[sqlx(type_name = "outhook.health")]
+pub struct HealthReport {
+    pub endpoint: i64,
+    /// An attempt has succeeded since the last report.
+    pub recovered: bool,
+    /// Why the latest attempt failed, if it did.
+    pub failure: Option<String>,
+    pub circuit: Circuit,
+    pub quiet: bool,
+}
+
+pub async fn record_health(db: &Db, reports: &[HealthReport], node: Uuid) -> sqlx::Result<()> {
+    sqlx::query("SELECT outhook.record_health($1, $2)")
+        .bind(reports)
+        .bind(node)
+        .execute(db)
+        .await
+        .map(drop)
+}
+
+/// Whether there may be more to do.
+pub async fn tidy(db: &Db, endpoint: i64) -> sqlx::Result<bool> {
+    sqlx::query_scalar("SELECT outhook.tidy($1)")
+        .bind(endpoint)
+        .fetch_one(db)
+        .await
+}
+
+/// Every lane that has work, found without trusting any hint.
+pub async fn sweep(db: &Db) -> sqlx::Result<Vec<Wakeup>> {
+    sqlx::query_as("SELECT * FROM outhook.sweep()")
+        .fetch_all(db)
+        .await
+}
+
+#[derive(FromRow)]
+pub struct Poll {
+    pub snapshot: String,
+    pub now: Timestamp,
+    pub endpoints: Vec<i64>,
+    pub due_at: Vec<Option<Timestamp>>,
+}
+
+/// The wake-ups that others have committed since the snapshot of the last poll.
+pub async fn poll(db: &Db, since: Option<&str>, process: Uuid) -> sqlx::Result<Poll> {
+    sqlx::query_as("SELECT * FROM outhook.poll_wakeups($1::pg_snapshot, $2)")
+        .bind(since)
+        .bind(process)
+        .fetch_one(db)
+        .await
+}

@@ -1,0 +1,87 @@
+//! Tenants, and erasing them.
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::Db;
+use crate::domain::{Cursor, Label, Page, Paging, TenantId, Timestamp};
+
+#[derive(Debug, Serialize, ToSchema, sqlx::FromRow)]
+pub struct Tenant {
+    pub id: TenantId,
+    #[schema(example = "Acme")]
+    pub name: Option<String>,
+    /// Its share of a saturated node, relative to other tenants.
+    #[schema(example = 1)]
+    pub weight: i32,
+    #[schema(value_type = String, format = DateTime)]
+    pub created_at: Timestamp,
+    #[serde(skip)]
+    pub seq: i64,
+}
+
+pub async fn list(db: &Db, only: Option<&TenantId>, paging: Paging) -> sqlx::Result<Page<Tenant>> {
+    let rows = sqlx::query_as("SELECT * FROM outhook.tenants WHERE ($1::text IS NULL OR id = $1) AND seq < $2 ORDER BY seq DESC LIMIT $3")
+        .bind(only)
+        .bind(paging.before.0)
+        .bind(paging.rows_to_fetch())
+        .fetch_all(db)
+        .await?;
+    Ok(paging.page(rows, |tenant: &Tenant| Cursor(tenant.seq, 0)))
+}
+
+pub async fn get(db: &Db, id: &TenantId) -> sqlx::Result<Option<Tenant>> {
+    sqlx::query_as("SELECT * FROM outhook.tenants WHERE id = $1")
+        .bind(id)
+        .fetch_optional(db)
+        .await
+}
+
+#[derive(sqlx::FromRow)]
+pub struct Saved {
+    #[sqlx(flatten)]
+    pub tenant: Tenant,
+    pub created: bool,
+}
+
+/// Keeps what is not given. The wake-up takes a new weight to the tenant's lanes.
+pub async fn put(
+    db: &Db,
+    id: &TenantId,
+    name: Option<Option<&Label>>,
+    weight: Option<i32>,
+) -> sqlx::Result<Saved> {
+    sqlx::query_as(
+        "WITH woken AS (
+             INSERT INTO outhook.wakeups (endpoints)
+             SELECT array_agg(key) FROM outhook.endpoints WHERE tenant = $1 AND status <> 'deleted' HAVING count(*) > 0
+         )
+         INSERT INTO outhook.tenants AS t (id, name, weight) VALUES ($1, $3, coalesce($4, 1))
+         ON CONFLICT (id) DO UPDATE
+         SET name = CASE WHEN $2 THEN $3 ELSE t.name END, weight = coalesce($4, t.weight)
+         RETURNING *, xmax = 0 AS created",
+    )
+    .bind(id)
+    .bind(name.is_some())
+    .bind(name.flatten())
+    .bind(weight)
+    .fetch_one(db)
+    .await
+}
+
+/// Removes the tenant with its keys and stops its endpoints, whose keys it returns. The rest is
+/// for [`erase_step`].
+pub async fn delete(db: &Db, id: &TenantId) -> sqlx::Result<Option<Vec<i64>>> {
+    sqlx::query_scalar("SELECT outhook.delete_tenant($1)")
+        .bind(id)
+        .fetch_one(db)
+        .await
+}
+
+/// Erases one batch of what a deleted tenant left behind, and says whether there is more.
+pub async fn erase_step(db: &Db, id: &TenantId) -> sqlx::Result<bool> {
+    sqlx::query_scalar("SELECT outhook.erase_step($1)")
+        .bind(id)
+        .fetch_one(db)
+        .await
+}
