@@ -1,1 +1,11 @@
-//! The REST API.
+//! The REST API, and the settings that the server starts with.
+
+mod access;
+mod endpoints;
+mod events;
+mod keys;
+mod lists;
+mod refusals;
+mod routes;
+mod settings;
+mod tenants;

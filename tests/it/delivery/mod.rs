@@ -1,1 +1,14 @@
 //! What reaches a receiver, and when.
+
+mod addresses;
+mod answers;
+mod breaker;
+mod dedupe;
+mod fairness;
+mod matching;
+mod ordering;
+mod requests;
+mod retries;
+mod signatures;
+mod status;
+mod stopping;

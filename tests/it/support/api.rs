@@ -3,22 +3,7 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Api, Receiver, eventually};
-
-pub trait Text {
-    /// A field that must be a string.
-    fn text(&self, field: &str) -> String;
-}
-
-impl Text for Value {
-    #[track_caller]
-    fn text(&self, field: &str) -> String {
-        match self[field].as_str() {
-            Some(text) => text.into(),
-            None => panic!("no text {field:?} in {self}"),
-        }
-    }
-}
+use super::{Api, Receiver, Text, eventually};
 
 #[derive(Clone, Debug)]
 pub struct Endpoint {
@@ -38,7 +23,7 @@ pub struct Event {
 #[must_use]
 pub struct NewEndpoint<'a> {
     api: &'a Api,
-    tenant: &'a str,
+    tenant: String,
     fields: Value,
 }
 
@@ -73,14 +58,14 @@ impl NewEndpoint<'_> {
 }
 
 impl Api {
-    pub fn endpoint<'a>(&'a self, tenant: &'a str, receiver: &Receiver) -> NewEndpoint<'a> {
+    pub fn endpoint(&self, tenant: &str, receiver: &Receiver) -> NewEndpoint<'_> {
         self.endpoint_at(tenant, &receiver.url)
     }
 
-    pub fn endpoint_at<'a>(&'a self, tenant: &'a str, url: &str) -> NewEndpoint<'a> {
+    pub fn endpoint_at(&self, tenant: &str, url: &str) -> NewEndpoint<'_> {
         NewEndpoint {
             api: self,
-            tenant,
+            tenant: tenant.into(),
             fields: json!({"url": url}),
         }
     }
@@ -164,6 +149,15 @@ impl Api {
     /// Waits for the tenant's one delivered delivery.
     pub async fn delivered(&self, tenant: &str) -> Value {
         self.deliveries(tenant, "delivered", 1).await.remove(0)
+    }
+
+    /// Waits until the tenant's one pending delivery has an attempt behind it.
+    pub async fn failed_once(&self, tenant: &str) -> Value {
+        eventually("an attempt is recorded", async || {
+            Some(self.deliveries(tenant, "pending", 1).await.remove(0))
+                .filter(|delivery| delivery["attempt_count"] != 0)
+        })
+        .await
     }
 
     /// Waits until the tenant has nothing pending, so that nothing more will be sent.

@@ -8,7 +8,10 @@ use serde_json::Value;
 use super::{Text, wait::PATIENCE};
 
 /// A client that follows no redirect and trusts no certificate.
-#[expect(deprecated, reason = "ring is the provider that outhook itself is built with")]
+#[expect(
+    deprecated,
+    reason = "ring is the provider that outhook itself is built with"
+)]
 pub fn http_client() -> Client {
     static CRYPTO: Once = Once::new();
     CRYPTO.call_once(|| drop(rustls::crypto::ring::default_provider().install_default()));

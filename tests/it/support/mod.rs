@@ -7,6 +7,7 @@
 mod answer;
 mod api;
 mod app;
+mod chance;
 mod database;
 mod http;
 mod postgres;
@@ -14,6 +15,7 @@ mod process;
 mod proxy;
 mod receiver;
 mod sandbox;
+mod values;
 mod wait;
 
 pub use std::time::{Duration, Instant};
@@ -23,8 +25,9 @@ pub use serde_json::{Value, json};
 
 pub use self::{
     answer::{Answer, Gate},
-    api::{Endpoint, Event, Text, path_of},
+    api::{Endpoint, Event, path_of},
     app::{ADMIN_KEY, ENCRYPTION_KEY, Node, Settings, TestApp},
+    chance::{knob, seed},
     database::Database,
     http::{Api, Response, http_client},
     postgres::{Postgres, postgres_tool},
@@ -32,5 +35,6 @@ pub use self::{
     proxy::Proxy,
     receiver::{ClosedPort, Receiver, Request},
     sandbox::{command, free_port, scratch_dir, unprivileged},
+    values::{Text, assert_fields, field},
     wait::{eventually, eventually_within},
 };

@@ -3,6 +3,7 @@
 //! It speaks HTTP by hand, because the tests need it to misbehave.
 
 use std::{
+    collections::{BTreeMap, BTreeSet},
     net::SocketAddr,
     sync::{Arc, Mutex, MutexGuard},
     time::Instant,
@@ -126,7 +127,11 @@ impl Receiver {
     /// Gives this answer from now on.
     pub fn answer(&self, answer: impl Into<Answer>) {
         let answer = answer.into();
-        self.state().script = Box::new(move |_| answer.clone());
+        self.script(move |_| answer.clone());
+    }
+
+    pub fn script(&self, script: impl FnMut(&Request) -> Answer + Send + 'static) {
+        self.state().script = Box::new(script);
     }
 
     /// Waits for at least `count` requests, and returns all, in order of arrival.
@@ -153,10 +158,38 @@ impl Receiver {
         self.state().requests.clone()
     }
 
+    /// The ids that it has answered with 2xx.
+    pub fn accepted(&self) -> BTreeSet<String> {
+        self.state()
+            .requests
+            .iter()
+            .filter(|request| request.accepted)
+            .map(Request::id)
+            .collect()
+    }
+
+    /// Expects one request for each of these ids, and no other.
+    #[track_caller]
+    pub fn assert_got_once(&self, ids: &[String]) {
+        let mut surplus = BTreeMap::from_iter(ids.iter().map(|id| (id.clone(), -1)));
+        for request in &self.state().requests {
+            *surplus.entry(request.id()).or_default() += 1;
+        }
+        surplus.retain(|_, count| *count != 0);
+        assert!(surplus.is_empty(), "missing (-1) or too many: {surplus:?}");
+    }
+
     pub fn count(&self) -> usize {
         self.state().requests.len()
     }
 
+    /// Connections that are open now.
+    pub fn connected(&self) -> usize {
+        // Besides them, the receiver and its accepting task hold the state.
+        Arc::strong_count(&self.state) - 2
+    }
+
+    /// Connections ever made.
     pub fn connections(&self) -> usize {
         self.state().connections
     }

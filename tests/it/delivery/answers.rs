@@ -1,0 +1,180 @@
+//! What outhook makes of a receiver's answer, or of none.
+
+use std::{sync::Arc, time::SystemTime};
+
+use rustls::{ServerConfig, crypto::CryptoProvider, pki_types::PrivateKeyDer};
+
+use crate::support::*;
+
+/// Publishes to a new tenant whose endpoint allows two attempts, and returns what became of it.
+async fn outcome(app: &TestApp, url: &str) -> (Value, Vec<Value>) {
+    let tenant = format!("tenant-{}", rand::random::<u32>());
+    app.endpoint_at(&tenant, url)
+        .max_attempts(2)
+        .set("timeout_seconds", 1)
+        .create()
+        .await;
+    app.publish(&tenant, "order.placed", "{}").await;
+    app.drained(&tenant).await;
+    let delivery = app
+        .list(&format!("/v1/tenants/{tenant}/deliveries"))
+        .await
+        .remove(0);
+    let attempts = app.attempts(&delivery).await;
+    (delivery, attempts)
+}
+
+#[tokio::test]
+async fn any_2xx_is_success_whatever_the_body() {
+    let app = TestApp::start().await;
+    for answer in [
+        Answer::status(200),
+        Answer::status(204),
+        Answer::status(299).body(r#"{"error":"no"}"#),
+        Answer::raw("HTTP/1.1 200 OK\r\ncontent-length: 100\r\n\r\ncut short"),
+        Answer::endless(200),
+    ] {
+        let receiver = Receiver::answering([answer]).await;
+        let (delivery, attempts) = outcome(&app, &receiver.url).await;
+        assert_eq!(
+            (&*delivery.text("state"), attempts.len()),
+            ("delivered", 1),
+            "{attempts:?}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn every_other_status_is_retried() {
+    let app = TestApp::start().await;
+    for status in [304, 400, 401, 404, 429, 500, 503] {
+        let receiver = Receiver::answering([status]).await;
+        let (delivery, _) = outcome(&app, &receiver.url).await;
+        assert_eq!(delivery["last_status_code"], status);
+        assert_eq!(receiver.count(), 2, "{status}");
+    }
+}
+
+#[tokio::test]
+async fn a_redirect_is_a_failure_and_is_not_followed() {
+    let app = TestApp::start().await;
+    let elsewhere = Receiver::start().await;
+    let redirects =
+        [302, 307].map(|status| Answer::status(status).header("location", &elsewhere.url));
+    let receiver = Receiver::answering(redirects).await;
+
+    let (delivery, attempts) = outcome(&app, &receiver.url).await;
+
+    assert_eq!(delivery["state"], "parked");
+    assert_eq!(field(&attempts, "status_code"), json!([302, 307]));
+    assert_eq!(elsewhere.connections(), 0);
+}
+
+#[tokio::test]
+async fn retry_after_puts_the_next_attempt_off() {
+    let app = TestApp::start().await;
+    let receiver =
+        Receiver::answering([Answer::status(429).header("retry-after", "3"), 200.into()]).await;
+    app.endpoint("acme", &receiver)
+        .delays(&[0.1])
+        .create()
+        .await;
+
+    app.publish("acme", "order.placed", "{}").await;
+
+    let requests = receiver.requests(2).await;
+    assert!(requests[1].at - requests[0].at >= Duration::from_secs(3));
+}
+
+#[tokio::test]
+async fn retry_after_may_be_a_date_and_counts_for_a_day_at_most() {
+    let app = TestApp::start().await;
+    let in_an_hour = httpdate::fmt_http_date(SystemTime::now() + Duration::from_hours(1));
+    for (tenant, value, minutes) in [
+        ("date", &*in_an_hour, 60),
+        ("year", "31536000", 24 * 60),
+        ("junk", "soon", 5),
+    ] {
+        let receiver =
+            Receiver::answering([Answer::status(503).header("retry-after", value)]).await;
+        app.endpoint(tenant, &receiver)
+            .delays(&[300.0])
+            .create()
+            .await;
+        app.publish(tenant, "order.placed", "{}").await;
+
+        let delivery = app.failed_once(tenant).await;
+        let wait = delivery.time("next_attempt_at") - delivery.time("created_at");
+        assert!(
+            (minutes - 1..=minutes + 1).contains(&wait.num_minutes()),
+            "{value}: {wait}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn an_answer_of_any_bytes_is_recorded_and_retried() {
+    let app = TestApp::start().await;
+    let receiver =
+        Receiver::answering([Answer::status(500).body([0x00, 0xff, 0xfe]), 200.into()]).await;
+
+    let (delivery, attempts) = outcome(&app, &receiver.url).await;
+
+    assert_eq!(delivery["state"], "delivered");
+    assert_eq!(attempts[0]["response_body"], "\0\u{fffd}\u{fffd}");
+    assert_eq!(attempts[0]["url"], receiver.url);
+}
+
+#[tokio::test]
+async fn an_endless_answer_is_delivered_and_only_its_start_is_kept() {
+    let app = TestApp::start().await;
+    let receiver = Receiver::answering([Answer::endless(200).body([b'x'; 1000])]).await;
+
+    let (delivery, attempts) = outcome(&app, &receiver.url).await;
+
+    assert_eq!(delivery["state"], "delivered");
+    assert_eq!(attempts[0]["response_body"], "x".repeat(4096));
+    eventually("outhook hangs up", async || receiver.connected() == 0).await;
+}
+
+#[tokio::test]
+async fn an_attempt_without_an_answer_says_why_in_plain_words() {
+    let app = TestApp::start().await;
+    let closed = ClosedPort::reserve();
+    let hangs_up = Receiver::answering([Answer::hang_up()]).await;
+    let babbles = Receiver::answering([Answer::raw("220 mail ready\r\n")]).await;
+    let stalls = Receiver::answering([Answer::stall()]).await;
+    let untrusted = Receiver::over_tls(self_signed()).await;
+    // A label this long fails in the resolver, without a query to any name server.
+    let nameless = format!("http://{}.invalid/", "x".repeat(64));
+
+    for (url, words) in [
+        (&closed.url, "connection refused"),
+        (&hangs_up.url, "closed"),
+        (&babbles.url, "not HTTP"),
+        (&stalls.url, "no answer in 1 s"),
+        (&untrusted.url, "certificate"),
+        (&nameless, "resolve"),
+    ] {
+        let (delivery, attempts) = outcome(&app, url).await;
+        assert!(
+            delivery.text("last_error").contains(words),
+            "{words}: {delivery}"
+        );
+        assert_eq!(field(&attempts, "status_code"), json!([null, null]));
+        assert_eq!(attempts[0]["error"], delivery["last_error"]);
+    }
+    assert_eq!(untrusted.count(), 0);
+}
+
+fn self_signed() -> tokio_rustls::TlsAcceptor {
+    let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+    let key = PrivateKeyDer::Pkcs8(made.signing_key.serialize_der().into());
+    let provider = CryptoProvider::get_default().unwrap().clone();
+    let config = ServerConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_no_client_auth()
+        .with_single_cert(vec![made.cert.der().clone()], key);
+    Arc::new(config.unwrap()).into()
+}
