@@ -1,1 +1,5 @@
 //! Several nodes on one database.
+
+mod failover;
+mod ordering;
+mod sharing;
