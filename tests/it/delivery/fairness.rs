@@ -95,3 +95,93 @@ async fn a_saturated_node_is_shared_by_weight_and_still_serves_a_newcomer() {
     );
     assert!(receiver.most_open() <= 64);
 }
+
+#[tokio::test]
+async fn stalled_endpoints_cannot_fill_the_memory_with_payloads() {
+    let app = TestApp::start().await;
+    let (stalled, healthy) = (
+        Receiver::answering([Answer::stall()]).await,
+        Receiver::start().await,
+    );
+    for _ in 0..50 {
+        app.endpoint("stalled", &stalled)
+            .set("timeout_seconds", 60)
+            .create()
+            .await;
+    }
+    app.endpoint("healthy", &healthy).create().await;
+    let mebibyte = format!("\"{}\"", "x".repeat((1 << 20) - 2));
+    for _ in 0..4 {
+        app.publish("stalled", "a", &mebibyte).await;
+    }
+    stalled.requests(20).await;
+
+    for _ in 0..4 {
+        app.publish("healthy", "a", &mebibyte).await;
+    }
+
+    app.deliveries("healthy", "delivered", 4).await;
+    assert_eq!(stalled.open(), stalled.count());
+    assert!(
+        stalled.open() <= 64,
+        "{} MiB of 200 are in flight",
+        stalled.open()
+    );
+}
+
+/// A node whose shell has run `ulimit` with these options, and 320 requests that would stall.
+async fn stalling_under(ulimit: &str, db: &Database) -> (Node, Receiver) {
+    let serve = TestApp::builder().database(db).cli(&[]).command;
+    let mut shell = command("sh");
+    shell
+        .args(["-c", &format!(r#"ulimit {ulimit} && exec "$0" serve"#)])
+        .arg(serve.get_program());
+    shell.envs(
+        serve
+            .get_envs()
+            .filter_map(|(name, value)| Some((name, value?))),
+    );
+    let node = Node::ready(Process::spawn(shell)).await;
+
+    let stalled = Receiver::answering([Answer::stall()]).await;
+    for _ in 0..10 {
+        node.endpoint("stalled", &stalled)
+            .set("timeout_seconds", 60)
+            .create()
+            .await;
+    }
+    node.publish_many("stalled", 32).await;
+    (node, stalled)
+}
+
+#[tokio::test]
+async fn the_limit_on_open_files_is_raised() {
+    let db = Database::create().await;
+
+    let (_node, stalled) = stalling_under("-S -n 200", &db).await;
+
+    eventually("all requests are open at once", async || {
+        stalled.open() == 320
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_limit_on_open_files_that_cannot_be_raised_is_respected() {
+    let db = Database::create().await;
+    let (node, stalled) = stalling_under("-n 200", &db).await;
+    stalled.requests(20).await;
+
+    let healthy = Receiver::start().await;
+    node.endpoint("healthy", &healthy)
+        .max_attempts(1)
+        .create()
+        .await;
+    node.publish_many("healthy", 50).await;
+
+    node.deliveries("healthy", "delivered", 50).await;
+    assert_eq!(
+        db.count("outhook.attempts WHERE error IS NOT NULL").await,
+        0
+    );
+}

@@ -112,19 +112,16 @@ async fn the_server_shows_the_document_with_nothing_from_another_host() {
     let links = ["src=\"", "href=\""]
         .iter()
         .flat_map(|attribute| page.text.split(attribute).skip(1));
-    let mut loaded = page.text.clone();
+
     for link in links.map(|rest| base.join(rest.split('"').next().unwrap()).unwrap()) {
+        if link.scheme() == "data" {
+            continue;
+        }
         assert_eq!(link.origin(), base.origin(), "{link}");
         let asset = visitor.get(link.path()).await;
         assert_eq!(asset.status, 200, "{link}");
-        loaded += &asset.text;
     }
-    assert!(loaded.contains("/openapi.json\""));
+    assert!(page.text.contains("/openapi.json\""));
     // Left to itself, Swagger UI sends the document's address to an online validator.
-    assert!(
-        loaded.contains(r#""validatorUrl": "none""#)
-            || page
-                .header("content-security-policy")
-                .contains("default-src 'self'")
-    );
+    assert!(page.text.contains("validatorUrl: null"));
 }
