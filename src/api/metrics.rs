@@ -1,3 +1,80 @@
-pub fn routes() -> utoipa_axum::router::OpenApiRouter<crate::app::App> {
-    Default::default()
+//! Prometheus metrics: this node's own, and gauges read from the database at each scrape.
+
+use std::sync::atomic::AtomicU64;
+
+use axum::{extract::State, http::header::CONTENT_TYPE, response::IntoResponse};
+use prometheus_client::{
+    encoding::text::encode,
+    metrics::{family::Family, gauge::Gauge},
+    registry::Registry,
+};
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use super::auth::{Everywhere, Monitoring};
+use crate::{app::App, error::Result, store::stats};
+
+const OPENMETRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+pub fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new().routes(routes!(get_metrics))
+}
+
+/// Get the metrics for Prometheus.
+#[utoipa::path(
+    get, path = "/metrics", tag = "monitoring",
+    security(("key" = ["admin", "manager", "viewer", "metrics"])),
+    responses((status = 200, description = "In the OpenMetrics text format.", body = String, content_type = "application/openmetrics-text")),
+)]
+async fn get_metrics(app: State<App>, _: Monitoring<Everywhere>) -> Result<impl IntoResponse> {
+    let gauges = gauges(&app).await?;
+    let mut text = String::new();
+    let written = app
+        .metrics
+        .encode(&mut text)
+        .and_then(|()| encode(&mut text, &gauges));
+    written.expect("a string takes any text");
+    Ok(([(CONTENT_TYPE, OPENMETRICS)], text))
+}
+
+async fn gauges(app: &App) -> Result<Registry> {
+    let mut registry = Registry::with_prefix("outhook");
+    let mut gauge = |name: &str, help: &str, label: &'static str| {
+        let family = Family::<[(&str, String); 1], Gauge<f64, AtomicU64>>::default();
+        registry.register(name, help, family.clone());
+        move |series: &str, value: f64| {
+            family
+                .get_or_create(&[(label, series.to_owned())])
+                .set(value);
+        }
+    };
+
+    let deliveries = gauge("deliveries", "Deliveries stored", "state");
+    let counts = stats::counts(&app.db, &[stats::ALL]).await?;
+    deliveries("pending", counts.pending as f64);
+    deliveries("delivered", counts.delivered as f64);
+    deliveries("parked", counts.parked as f64);
+    deliveries("discarded", counts.discarded as f64);
+
+    let endpoints = gauge("endpoints", "Endpoints", "status");
+    let oldest_due = gauge(
+        "oldest_due_seconds",
+        "How long the oldest due delivery has waited",
+        "endpoints",
+    );
+    for condition in stats::conditions(&app.db).await? {
+        let status = condition.status.as_str();
+        endpoints(status, condition.endpoints as f64);
+        if matches!(status, "healthy" | "failing") {
+            oldest_due(status, condition.oldest_due_seconds.unwrap_or_default());
+        }
+    }
+
+    let job_failing = gauge("job_failing", "1 if the last run failed", "name");
+    for job in app.jobs().await? {
+        job_failing(
+            &job.name,
+            job.last_run.is_some_and(|run| !run.succeeded).into(),
+        );
+    }
+    Ok(registry)
 }

@@ -1,18 +1,99 @@
-use crate::{app::App, cluster::Cluster};
+//! What one node does for all in the background: jobs on a schedule, and housekeeping.
+
+mod alerts;
+mod cron;
+mod housekeeping;
+mod prune;
+mod reencrypt;
+
+use std::time::Duration;
+
+use anyhow::Context;
+use futures_util::future::join_all;
 use tokio_util::sync::CancellationToken;
-pub struct Jobs;
+
+use self::cron::Job;
+pub use self::housekeeping::once;
+use crate::app::App;
+use crate::cluster::Cluster;
+use crate::domain::Timestamp;
+use crate::store;
+
+pub struct Jobs {
+    app: App,
+    jobs: Vec<Job>,
+}
+
 impl Jobs {
-    pub fn new(
-        _: &App,
-        _retention: std::time::Duration,
-        _prune_cron: &str,
-    ) -> anyhow::Result<Self> {
-        Ok(Self)
+    pub fn new(app: &App, retention: Duration, prune_cron: &str) -> anyhow::Result<Self> {
+        let jobs = vec![
+            Job::new(
+                "prune",
+                "Deletes what is past the retention",
+                prune_cron,
+                Task::Prune { retention },
+            )
+            .context("OUTHOOK_PRUNE_CRON")?,
+            Job::new(
+                "reencrypt",
+                "Moves stored secrets to the first encryption key",
+                "*/10 * * * *",
+                Task::Reencrypt,
+            )?,
+        ];
+        Ok(Self {
+            app: app.clone(),
+            jobs,
+        })
     }
-    pub async fn run(self, _: Cluster, stop: CancellationToken) {
-        stop.cancelled().await
+
+    pub async fn run(self, cluster: Cluster, stop: CancellationToken) {
+        // Every step is one statement, so the work can be dropped anywhere and resumed elsewhere.
+        let duty = |stop: CancellationToken| {
+            let work = async { tokio::join!(self.keep_schedule(), housekeeping::run(&self.app)) };
+            async move { drop(stop.run_until_cancelled(work).await) }
+        };
+        cluster.duty("jobs", &stop, duty).await;
+    }
+
+    async fn keep_schedule(&self) {
+        let names: Vec<&str> = self.jobs.iter().map(|job| job.name.as_str()).collect();
+        patiently(|| store::jobs::forget_all_but(&self.app.db, &names)).await;
+        join_all(self.jobs.iter().map(|job| job.keep(&self.app))).await;
     }
 }
-pub async fn once(_: &App) -> anyhow::Result<()> {
-    Ok(())
+
+/// What a job does.
+enum Task {
+    Prune { retention: Duration },
+    Reencrypt,
+}
+
+impl Task {
+    /// Returns one line on what it did.
+    async fn run(&self, app: &App, _tick: Timestamp) -> anyhow::Result<String> {
+        match self {
+            Self::Prune { retention } => prune::run(&app.db, *retention).await,
+            Self::Reencrypt => reencrypt::run(app).await,
+        }
+    }
+
+    /// Keys change only with a restart, and the operator is then waiting for the result.
+    fn runs_at_start(&self) -> bool {
+        matches!(self, Self::Reencrypt)
+    }
+}
+
+/// Repeats a statement until the database takes it. The heartbeat reports an outage, so this does not.
+async fn patiently<T, F>(statement: impl Fn() -> F) -> T
+where
+    F: Future<Output = sqlx::Result<T>>,
+{
+    loop {
+        match statement().await {
+            Ok(value) => return value,
+            Err(error) => tracing::debug!(%error, "cannot keep the record of jobs"),
+        }
+        tokio::time::sleep(Duration::from_secs(1)).await;
+    }
 }

@@ -1,1 +1,61 @@
+//! outhook's own events on their way to `_system`, and the endpoints that give cause for them.
 
+use sqlx::FromRow;
+use uuid::Uuid;
+
+use super::Db;
+use crate::domain::{EventType, Label, Timestamp};
+
+#[derive(FromRow)]
+pub struct Alert {
+    pub id: Uuid,
+    pub event_type: EventType,
+    pub subject: Label,
+    pub payload: String,
+    pub raised_at: Timestamp,
+}
+
+/// The oldest alerts that are not yet events.
+pub async fn unpublished(db: &Db) -> sqlx::Result<Vec<Alert>> {
+    sqlx::query_as(
+        "SELECT id, type AS event_type, subject, payload::text, raised_at
+         FROM outhook.alerts WHERE NOT published ORDER BY raised_at LIMIT 500",
+    )
+    .fetch_all(db)
+    .await
+}
+
+pub async fn mark_published(db: &Db, ids: &[Uuid]) -> sqlx::Result<()> {
+    sqlx::query("UPDATE outhook.alerts SET published = true WHERE id = ANY ($1)")
+        .bind(ids)
+        .execute(db)
+        .await?;
+    Ok(())
+}
+
+/// Raises `outhook.endpoint.failing` for the endpoints that have failed for long enough.
+pub async fn raise_failing(db: &Db) -> sqlx::Result<()> {
+    sqlx::query(
+        "WITH failing AS (
+             UPDATE outhook.endpoint_health SET alerted = true
+             WHERE endpoint IN (SELECT endpoint FROM outhook.newly_failing FOR UPDATE SKIP LOCKED)
+             RETURNING *
+         )
+         SELECT outhook.alert_on_endpoint(
+             'outhook.endpoint.failing', endpoint,
+             jsonb_build_object('failing_since', failing_since, 'last_error', last_error), '0')
+         FROM failing",
+    )
+    .execute(db)
+    .await?;
+    Ok(())
+}
+
+/// Disables the endpoints that have failed for days, and returns them.
+pub async fn disable_hopeless(db: &Db) -> sqlx::Result<Vec<i64>> {
+    sqlx::query_scalar(
+        "SELECT endpoint, outhook.disable_endpoint(endpoint, 'failing', quiet) FROM outhook.hopeless LIMIT 100",
+    )
+    .fetch_all(db)
+    .await
+}

@@ -1,35 +1,33 @@
-use crate::domain::Traceparent;
-use std::time::Duration;
-use tracing::Span;
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub enum LogFormat {
-    Text,
-    Json,
+//! What an operator watches: logs, metrics and traces.
+
+mod logs;
+mod metrics;
+mod traces;
+
+use opentelemetry_sdk::trace::SdkTracerProvider;
+use tracing_subscriber::layer::SubscriberExt;
+use tracing_subscriber::util::SubscriberInitExt;
+
+pub use self::logs::LogFormat;
+pub use self::metrics::Metrics;
+pub use self::traces::{attempt_span, describe_attempt, publish_span, traceparent};
+
+/// Sends the last spans when it is dropped.
+pub struct Guard(Option<SdkTracerProvider>);
+
+pub fn init(format: LogFormat) -> anyhow::Result<Guard> {
+    let provider = traces::provider()?;
+    tracing_subscriber::registry()
+        .with(logs::layer(format)?)
+        .with(provider.as_ref().map(traces::layer))
+        .try_init()?;
+    Ok(Guard(provider))
 }
-pub struct Guard;
-pub fn init(_: LogFormat) -> anyhow::Result<Guard> {
-    tracing_subscriber::fmt()
-        .with_writer(std::io::stderr)
-        .with_ansi(false)
-        .init();
-    Ok(Guard)
-}
-#[derive(Clone)]
-pub struct Metrics;
-impl Metrics {
-    pub fn new() -> Self {
-        Self
+
+impl Drop for Guard {
+    fn drop(&mut self) {
+        if let Some(Err(error)) = self.0.as_ref().map(SdkTracerProvider::shutdown) {
+            tracing::warn!(%error, "the last spans were not exported");
+        }
     }
-    pub fn attempt(&self, _succeeded: bool, _: Duration) {}
-    pub fn lag(&self, _: Duration) {}
-    pub fn published(&self, _: usize) {}
-}
-pub fn publish_span(_: Option<&Traceparent>) -> Span {
-    Span::none()
-}
-pub fn attempt_span(_: Option<&Traceparent>) -> Span {
-    Span::none()
-}
-pub fn traceparent(_: &Span) -> Option<Traceparent> {
-    None
 }

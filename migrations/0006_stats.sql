@@ -1,0 +1,160 @@
+-- Rollups, so that no count has to scan history.
+--
+-- Triggers keep them exact whatever changes a delivery. They only append to a journal, a row a
+-- statement: a counter updated in place would make writers wait for each other, and would pile
+-- up dead versions beside an open transaction. One node folds the journal into the rollups.
+
+-- The `bigint` arrays hold an endpoint for each delivery or attempt.
+CREATE TABLE outhook.journal (
+    -- NULL where nothing happened that belongs on a chart.
+    at          timestamptz,
+    -- 1 for deliveries that entered these states, -1 for those that left them.
+    sign        integer NOT NULL DEFAULT 1,
+    pending     bigint[],
+    delivered   bigint[],
+    parked      bigint[],
+    discarded   bigint[],
+    attempted   bigint[],
+    succeeded   boolean[],
+    duration_ms integer[]
+) WITH (toast_tuple_target = 8160); -- Rows live for a second: compressing them is a waste.
+
+CREATE FUNCTION outhook.journal_queue() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO outhook.journal (sign, pending)
+    SELECT CASE TG_OP WHEN 'INSERT' THEN 1 ELSE -1 END, ARRAY(SELECT endpoint FROM changed)
+    WHERE EXISTS (SELECT FROM changed);
+    RETURN NULL;
+END $$;
+
+CREATE FUNCTION outhook.journal_settled() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF TG_OP <> 'DELETE' THEN
+        INSERT INTO outhook.journal (at, delivered, parked, discarded)
+        SELECT CASE TG_OP WHEN 'INSERT' THEN now() END,
+               array_agg(endpoint) FILTER (WHERE state = 'delivered'),
+               array_agg(endpoint) FILTER (WHERE state = 'parked'),
+               array_agg(endpoint) FILTER (WHERE state = 'discarded')
+        FROM entered HAVING count(*) > 0;
+    END IF;
+    IF TG_OP <> 'INSERT' THEN
+        INSERT INTO outhook.journal (sign, delivered, parked, discarded)
+        SELECT -1,
+               array_agg(endpoint) FILTER (WHERE state = 'delivered'),
+               array_agg(endpoint) FILTER (WHERE state = 'parked'),
+               array_agg(endpoint) FILTER (WHERE state = 'discarded')
+        FROM departed HAVING count(*) > 0;
+    END IF;
+    RETURN NULL;
+END $$;
+
+CREATE FUNCTION outhook.journal_attempts() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO outhook.journal (at, attempted, succeeded, duration_ms)
+    SELECT now(), array_agg(endpoint), array_agg((status_code / 100 = 2) IS TRUE), array_agg(duration_ms)
+    FROM made HAVING count(*) > 0;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER journal_insert AFTER INSERT ON outhook.queue REFERENCING NEW TABLE AS changed
+FOR EACH STATEMENT EXECUTE FUNCTION outhook.journal_queue();
+CREATE TRIGGER journal_delete AFTER DELETE ON outhook.queue REFERENCING OLD TABLE AS changed
+FOR EACH STATEMENT EXECUTE FUNCTION outhook.journal_queue();
+
+CREATE TRIGGER journal_insert AFTER INSERT ON outhook.settled REFERENCING NEW TABLE AS entered
+FOR EACH STATEMENT EXECUTE FUNCTION outhook.journal_settled();
+CREATE TRIGGER journal_update AFTER UPDATE ON outhook.settled REFERENCING OLD TABLE AS departed NEW TABLE AS entered
+FOR EACH STATEMENT EXECUTE FUNCTION outhook.journal_settled();
+CREATE TRIGGER journal_delete AFTER DELETE ON outhook.settled REFERENCING OLD TABLE AS departed
+FOR EACH STATEMENT EXECUTE FUNCTION outhook.journal_settled();
+
+CREATE TRIGGER journal_insert AFTER INSERT ON outhook.attempts REFERENCING NEW TABLE AS made
+FOR EACH STATEMENT EXECUTE FUNCTION outhook.journal_attempts();
+
+-- The deliveries that are stored now. Here and in `outcomes`, endpoint 0 is the sum of all.
+CREATE TABLE outhook.totals (
+    endpoint  bigint PRIMARY KEY,
+    pending   bigint NOT NULL,
+    delivered bigint NOT NULL,
+    parked    bigint NOT NULL,
+    discarded bigint NOT NULL
+) WITH (fillfactor = 50);
+
+-- What happened in each minute of the last hour, and in each hour of the last week.
+CREATE TABLE outhook.outcomes (
+    endpoint    bigint NOT NULL,
+    starts_at   timestamptz NOT NULL,
+    delivered   bigint NOT NULL,
+    failed      bigint NOT NULL,
+    parked      bigint NOT NULL,
+    duration_ms bigint NOT NULL,
+    -- The width of the bucket: 60 or 3600.
+    seconds     integer NOT NULL,
+    PRIMARY KEY (endpoint, seconds, starts_at)
+) WITH (fillfactor = 80);
+CREATE INDEX outcomes_by_age ON outhook.outcomes (seconds, starts_at);
+
+CREATE FUNCTION outhook.bucket_start(seconds integer, moment timestamptz) RETURNS timestamptz
+LANGUAGE sql IMMUTABLE
+RETURN date_bin(make_interval(secs => seconds), moment, timestamptz 'epoch');
+
+-- Moves up to `max_rows` of the journal into the rollups, and returns how many.
+CREATE FUNCTION outhook.fold_journal(max_rows integer) RETURNS integer
+LANGUAGE plpgsql SET jit = off SET work_mem = '32MB' SET enable_sort = off
+AS $$
+DECLARE
+    folded integer;
+BEGIN
+    -- Two folds would update the same rows in different orders.
+    PERFORM pg_advisory_xact_lock(x'6f686b33'::integer, 0);
+
+    WITH taken AS (
+        DELETE FROM outhook.journal WHERE ctid = ANY (ARRAY(SELECT ctid FROM outhook.journal LIMIT max_rows))
+        RETURNING *, outhook.bucket_start(60, at) AS minute
+    ), moves AS (
+        SELECT endpoint, sum(pending) AS pending, sum(delivered) AS delivered,
+               sum(parked) AS parked, sum(discarded) AS discarded
+        FROM (
+            SELECT unnest(pending), sign, 0, 0, 0 FROM taken
+            UNION ALL SELECT unnest(delivered), 0, sign, 0, 0 FROM taken
+            UNION ALL SELECT unnest(parked), 0, 0, sign, 0 FROM taken
+            UNION ALL SELECT unnest(discarded), 0, 0, 0, sign FROM taken
+        ) move (endpoint, pending, delivered, parked, discarded)
+        GROUP BY endpoint
+    ), counted AS (
+        INSERT INTO outhook.totals AS t (endpoint, pending, delivered, parked, discarded)
+        SELECT scope, sum(pending), sum(delivered), sum(parked), sum(discarded)
+        FROM moves, unnest(ARRAY[endpoint, 0]) scope
+        GROUP BY scope
+        ON CONFLICT (endpoint) DO UPDATE
+        SET pending = t.pending + excluded.pending, delivered = t.delivered + excluded.delivered,
+            parked = t.parked + excluded.parked, discarded = t.discarded + excluded.discarded
+    ), minutes AS (
+        SELECT endpoint, minute, count(*) FILTER (WHERE succeeded) AS delivered,
+               count(*) FILTER (WHERE NOT succeeded) AS failed,
+               count(*) FILTER (WHERE succeeded IS NULL) AS parked, sum(duration_ms) AS duration_ms
+        FROM (
+            SELECT minute, unnest(attempted), unnest(succeeded), unnest(duration_ms) FROM taken
+            UNION ALL SELECT minute, unnest(parked), NULL, 0 FROM taken WHERE minute IS NOT NULL
+        ) outcome (minute, endpoint, succeeded, duration_ms)
+        GROUP BY endpoint, minute
+    ), charted AS (
+        INSERT INTO outhook.outcomes AS o (endpoint, seconds, starts_at, delivered, failed, parked, duration_ms)
+        SELECT scope, width, outhook.bucket_start(width, minute),
+               sum(delivered), sum(failed), sum(parked), sum(duration_ms)
+        FROM minutes, unnest(ARRAY[endpoint, 0]) scope, unnest(ARRAY[60, 3600]) width
+        GROUP BY 1, 2, 3
+        ON CONFLICT (endpoint, seconds, starts_at) DO UPDATE
+        SET delivered = o.delivered + excluded.delivered, failed = o.failed + excluded.failed,
+            parked = o.parked + excluded.parked, duration_ms = o.duration_ms + excluded.duration_ms
+    )
+    SELECT count(*) INTO folded FROM taken;
+    RETURN folded;
+END $$;
+
+-- How long an endpoint's oldest due delivery has waited, or NULL. One probe of `queue_lanes`.
+CREATE FUNCTION outhook.overdue_seconds(lane bigint) RETURNS double precision
+LANGUAGE sql STABLE AS $$
+    SELECT date_part('epoch', now() - due_at) FROM outhook.queue
+    WHERE endpoint = lane AND due_at <= now() ORDER BY due_at LIMIT 1
+$$;

@@ -1,0 +1,44 @@
+//! Tells the operator about endpoints that keep failing, by events to `_system`.
+
+use crate::{
+    app::App,
+    domain::{Invalid, NewEvent, Payload, TenantId},
+    error::Result,
+    store::{
+        alerts::{self, Alert},
+        jobs::Chores,
+    },
+};
+
+pub async fn tend(app: &App, chores: &Chores) -> Result<()> {
+    if chores.newly_failing {
+        alerts::raise_failing(&app.db).await?;
+    }
+    if chores.hopeless {
+        for endpoint in alerts::disable_hopeless(&app.db).await? {
+            app.lanes.changed(endpoint);
+        }
+    }
+    if chores.alerts || chores.newly_failing || chores.hopeless {
+        publish(app).await?;
+    }
+    Ok(())
+}
+
+/// An event has its alert's id, so a crash between the two commits repeats nothing.
+async fn publish(app: &App) -> Result<()> {
+    let waiting = alerts::unpublished(&app.db).await?;
+    let ids: Vec<_> = waiting.iter().map(|alert| alert.id).collect();
+    let events: Vec<_> = waiting.into_iter().map(event).collect::<Result<_, _>>()?;
+    app.ingest.store(&events).await?;
+    Ok(alerts::mark_published(&app.db, &ids).await?)
+}
+
+fn event(alert: Alert) -> Result<NewEvent, Invalid> {
+    let (id, payload) = (alert.id.to_string().parse()?, Payload::new(alert.payload)?);
+    Ok(NewEvent {
+        subject: Some(alert.subject),
+        occurred_at: Some(alert.raised_at),
+        ..NewEvent::new(TenantId::system(), id, alert.event_type, payload)
+    })
+}

@@ -1,0 +1,44 @@
+//! The job that keeps the database from growing.
+
+use std::time::Duration;
+
+use crate::store::{Db, prune};
+
+/// How many of the events that it has to keep one run looks at again. With more parked than this,
+/// the round takes several runs, and each run still costs the same.
+const REVISITS: i64 = 100_000;
+
+pub async fn run(db: &Db, retention: Duration) -> anyhow::Result<String> {
+    let cutoff = prune::cutoff(db, retention).await?;
+    let mut progress = prune::progress(db).await?;
+    let seen_before = progress.frontier;
+    let (mut pruned, mut discarded) = (0, 0);
+
+    while prune::leftovers(db, cutoff).await? {}
+
+    let mut revisits = 0;
+    while revisits < REVISITS {
+        let batch = prune::events(db, progress.revisited, seen_before, cutoff).await?;
+        progress.revisited = batch.last_seq.unwrap_or(0);
+        prune::save_progress(db, &progress).await?;
+        if batch.last_seq.is_none() {
+            break;
+        }
+        revisits += batch.kept;
+        pruned += batch.pruned;
+        discarded += batch.discarded;
+    }
+
+    loop {
+        let batch = prune::events(db, progress.frontier, i64::MAX, cutoff).await?;
+        let Some(last_seq) = batch.last_seq else {
+            return Ok(format!(
+                "events pruned: {pruned}; untried deliveries discarded: {discarded}"
+            ));
+        };
+        progress.frontier = last_seq;
+        prune::save_progress(db, &progress).await?;
+        pruned += batch.pruned;
+        discarded += batch.discarded;
+    }
+}
