@@ -54,9 +54,9 @@ RETURN CASE
     ELSE (
         policy - ARRAY['max_attempts', 'base_seconds', 'max_seconds'] = '{}'
         AND (policy -> 'max_attempts')::text ~ '^([1-9]|[1-4][0-9]|50)$'
-        AND outhook.is_delay(policy -> 'base_seconds')
-        AND outhook.is_delay(policy -> 'max_seconds')
-        AND policy -> 'base_seconds' <= policy -> 'max_seconds'
+        AND outhook.is_delay(coalesce(policy -> 'base_seconds', '0'))
+        AND outhook.is_delay(coalesce(policy -> 'max_seconds', '0'))
+        AND (policy -> 'base_seconds' > policy -> 'max_seconds') IS NOT TRUE
     ) IS TRUE
 END;
 
@@ -110,9 +110,11 @@ BEGIN
         END;
     END IF;
     IF fault IS NULL AND NEW.channels IS NOT NULL THEN
-        fault := CASE WHEN array_ndims(NEW.channels) > 1 THEN 'channels must be a flat array'
+        fault := CASE
+            WHEN array_ndims(NEW.channels) > 1 OR cardinality(NEW.channels) > 100
+                THEN 'channels must be a flat array of at most 100'
             WHEN EXISTS (SELECT FROM unnest(NEW.channels) c WHERE outhook.is_label(c) IS NOT TRUE)
-            THEN 'channels: each ' || label
+                THEN 'channels: each ' || label
         END;
     END IF;
     IF fault IS NULL THEN

@@ -1,3 +1,142 @@
-pub fn routes() -> utoipa_axum::router::OpenApiRouter<crate::app::App> {
-    Default::default()
+//! Sources, and the rows that they rejected.
+
+use axum::{Json, extract::State, http::StatusCode};
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use super::{
+    auth::{Everywhere, Inspecting, Operating},
+    params::{Id, Listing, PageParams, Query},
+};
+use crate::{
+    app::{
+        App,
+        sources::{Rejection, RejectionId, Retried, SourceStatus},
+    },
+    domain::{Label, Page},
+    error::Result,
+};
+
+pub fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .routes(routes!(list_sources))
+        .routes(routes!(list_rejections))
+        .routes(routes!(get_rejection))
+        .routes(routes!(retry_rejection))
+        .routes(routes!(retry_rejections))
+        .routes(routes!(discard_rejection))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct RejectionFilter {
+    /// Only those of this source.
+    source: Option<Label>,
+}
+
+impl RejectionFilter {
+    fn source(&self) -> Option<&str> {
+        self.source.as_ref().map(Label::as_str)
+    }
+}
+
+/// List sources with their lag and health.
+#[utoipa::path(
+    get, path = "/v1/sources", tag = "sources",
+    security(("key" = ["admin", "manager", "viewer"])),
+    responses((status = 200, description = "All on one page: the built-in source, then those of the configuration.", body = Page<SourceStatus>)),
+)]
+async fn list_sources(
+    app: State<App>,
+    _: Inspecting<Everywhere>,
+) -> Result<Json<Page<SourceStatus>>> {
+    Ok(Json(Page {
+        data: app.sources().await?,
+        next_cursor: None,
+    }))
+}
+
+/// List outbox rows that could not become events.
+#[utoipa::path(
+    get, path = "/v1/rejections", tag = "sources",
+    security(("key" = ["admin", "manager", "viewer"])),
+    params(RejectionFilter, PageParams),
+    responses((status = 200, description = "Newest first.", body = Page<Rejection>)),
+)]
+async fn list_rejections(
+    app: State<App>,
+    _: Inspecting<Everywhere>,
+    Listing(filter, paging): Listing<RejectionFilter>,
+) -> Result<Json<Page<Rejection>>> {
+    Ok(Json(app.rejections(filter.source(), paging).await?))
+}
+
+/// Get a rejection with its whole row.
+#[utoipa::path(
+    get, path = "/v1/rejections/{id}", tag = "sources",
+    security(("key" = ["admin", "manager", "viewer"])),
+    responses((status = 200, description = "The rejection.", body = Rejection)),
+)]
+async fn get_rejection(
+    app: State<App>,
+    _: Inspecting<Everywhere>,
+    Id(id): Id<RejectionId>,
+) -> Result<Json<Rejection>> {
+    Ok(Json(app.rejection(id).await?))
+}
+
+/// Apply today's configuration to a rejected row.
+#[utoipa::path(
+    post, path = "/v1/rejections/{id}/retry", tag = "sources",
+    security(("key" = ["admin", "manager"])),
+    responses(
+        (status = 202, description = "It is a rejection no more.", body = Retried),
+        (status = 409, description = "`still_rejected`, with today's reason."),
+    ),
+)]
+async fn retry_rejection(
+    app: State<App>,
+    _: Operating<Everywhere>,
+    Id(id): Id<RejectionId>,
+) -> Result<(StatusCode, Json<Retried>)> {
+    Ok((StatusCode::ACCEPTED, Json(app.retry_rejection(id).await?)))
+}
+
+/// Retry all rejections, oldest first.
+///
+/// A request that is cut off has lost nothing, and can be repeated.
+#[utoipa::path(
+    post, path = "/v1/rejections/retry", tag = "sources",
+    security(("key" = ["admin", "manager"])),
+    params(RejectionFilter),
+    responses(
+        (status = 202, description = "What became of them.", body = Retried),
+        (status = 404, description = "No such source is configured."),
+    ),
+)]
+async fn retry_rejections(
+    app: State<App>,
+    _: Operating<Everywhere>,
+    Query(filter): Query<RejectionFilter>,
+) -> Result<(StatusCode, Json<Retried>)> {
+    Ok((
+        StatusCode::ACCEPTED,
+        Json(app.retry_rejections(filter.source()).await?),
+    ))
+}
+
+/// Delete a rejection without sending it.
+#[utoipa::path(
+    post, path = "/v1/rejections/{id}/discard", tag = "sources",
+    security(("key" = ["admin", "manager"])),
+    responses((status = 200, description = "The rejection, for the last time.", body = Rejection)),
+)]
+async fn discard_rejection(
+    app: State<App>,
+    _: Operating<Everywhere>,
+    Id(id): Id<RejectionId>,
+) -> Result<Json<Rejection>> {
+    Ok(Json(app.discard_rejection(id).await?))
 }

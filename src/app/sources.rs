@@ -1,1 +1,164 @@
+//! Sources, and the rows that they rejected.
 
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::App;
+pub use crate::store::sources::{
+    MAX_COUNT,
+    health::SourceStatus,
+    rejections::{Rejection, RejectionId},
+};
+use crate::{
+    domain::{
+        Page, Paging,
+        source::{Row, Source},
+    },
+    error::{Error, Result},
+    ingest::{self, Outcome},
+    store::sources::{
+        health,
+        rejections::{self, Kept},
+    },
+};
+
+/// What became of a row.
+pub enum Fate {
+    Accepted,
+    Ignored,
+    Rejected(String),
+}
+
+/// What became of the rejections that were retried.
+#[derive(Debug, Default, Serialize, ToSchema)]
+pub struct Retried {
+    /// Now events.
+    #[schema(example = 1)]
+    pub accepted: u64,
+    /// Dropped, because their source now ignores their type.
+    pub ignored: u64,
+    /// Still rejected, with today's reason.
+    pub rejected: u64,
+}
+
+impl Retried {
+    fn count(&mut self, fate: &Fate) {
+        *match fate {
+            Fate::Accepted => &mut self.accepted,
+            Fate::Ignored => &mut self.ignored,
+            Fate::Rejected(_) => &mut self.rejected,
+        } += 1;
+    }
+}
+
+impl App {
+    /// The built-in source, then those of the configuration.
+    pub async fn sources(&self) -> Result<Vec<SourceStatus>> {
+        Ok(health::list(&self.db, &self.config.sources).await?)
+    }
+
+    /// Commits the events of these rows in order, and says what became of each row.
+    pub async fn accept_rows(&self, source: &Source, rows: &[Row]) -> Result<Vec<Fate>> {
+        let mut events = Vec::with_capacity(rows.len());
+        let map = |row| match source.event(row, &self.limits) {
+            Ok(Some(event)) => {
+                events.push(event);
+                Fate::Accepted
+            }
+            Ok(None) => Fate::Ignored,
+            Err(defect) => Fate::Rejected(defect.to_string()),
+        };
+        let mut fates: Vec<_> = rows.iter().map(map).collect();
+
+        let outcomes = self.ingest.store(&events).await?;
+        for (fate, outcome) in fates
+            .iter_mut()
+            .filter(|fate| matches!(fate, Fate::Accepted))
+            .zip(outcomes)
+        {
+            if outcome == Outcome::Conflict {
+                *fate = Fate::Rejected(ingest::conflict("id").to_string());
+            }
+        }
+        Ok(fates)
+    }
+
+    pub async fn rejections(
+        &self,
+        source: Option<&str>,
+        paging: Paging,
+    ) -> Result<Page<Rejection>> {
+        Ok(rejections::list(&self.db, source, paging).await?)
+    }
+
+    pub async fn rejection(&self, id: RejectionId) -> Result<Rejection> {
+        rejections::get(&self.db, id)
+            .await?
+            .ok_or(Error::NotFound("rejection"))
+    }
+
+    pub async fn discard_rejection(&self, id: RejectionId) -> Result<Rejection> {
+        rejections::delete(&self.db, id)
+            .await?
+            .ok_or(Error::NotFound("rejection"))
+    }
+
+    /// Applies today's configuration to a rejected row.
+    pub async fn retry_rejection(&self, id: RejectionId) -> Result<Retried> {
+        let kept = rejections::kept(&self.db, id)
+            .await?
+            .ok_or(Error::NotFound("rejection"))?;
+        let still_rejected = |reason| Error::conflict("still_rejected", reason);
+        let source = (self.config.source(&kept.source)).ok_or_else(|| {
+            still_rejected(format!(
+                "the source {:?} is no longer configured",
+                kept.source
+            ))
+        })?;
+
+        let mut retried = Retried::default();
+        match self.retry_batch(source, &[kept]).await?.remove(0) {
+            Fate::Rejected(reason) => return Err(still_rejected(reason)),
+            fate => retried.count(&fate),
+        }
+        Ok(retried)
+    }
+
+    /// Retries every rejection of one source or of all, oldest first. Each batch commits by itself,
+    /// so a call that is cut off has lost nothing and can be repeated.
+    pub async fn retry_rejections(&self, only: Option<&str>) -> Result<Retried> {
+        let sources = match only {
+            Some(name) => {
+                std::slice::from_ref(self.config.source(name).ok_or(Error::NotFound("source"))?)
+            }
+            None => &self.config.sources,
+        };
+        let mut retried = Retried::default();
+        for source in sources {
+            let mut after = None;
+            loop {
+                let batch = rejections::kept_after(&self.db, &source.name, after).await?;
+                let Some(last) = batch.last() else { break };
+                after = Some(last.id);
+                self.retry_batch(source, &batch)
+                    .await?
+                    .iter()
+                    .for_each(|fate| retried.count(fate));
+            }
+        }
+        Ok(retried)
+    }
+
+    async fn retry_batch(&self, source: &Source, batch: &[Kept]) -> Result<Vec<Fate>> {
+        let rows = batch.iter().map(Kept::row).collect::<Result<Vec<_>, _>>()?;
+        let fates = self.accept_rows(source, &rows).await?;
+        let (ids, reasons): (Vec<_>, Vec<_>) = (batch.iter().zip(&fates))
+            .map(|(kept, fate)| match fate {
+                Fate::Rejected(reason) => (kept.id, Some(reason.as_str())),
+                Fate::Accepted | Fate::Ignored => (kept.id, None),
+            })
+            .unzip();
+        rejections::settle(&self.db, &ids, &reasons).await?;
+        Ok(fates)
+    }
+}

@@ -1,8 +1,39 @@
-use crate::{app::App, cluster::Cluster};
+//! Turns the rows of each source into events. One node at a time relays a source.
+
+mod check;
+mod health;
+mod source;
+
+use futures_util::future::join_all;
 use tokio_util::sync::CancellationToken;
-pub async fn run(_: App, _: Cluster, stop: CancellationToken) {
-    stop.cancelled().await
+
+use crate::{app::App, cluster::Cluster};
+pub use check::check;
+use source::Relay;
+
+pub async fn run(app: App, cluster: Cluster, stop: CancellationToken) {
+    let (app, cluster, stop) = (&app, &cluster, &stop);
+    let mut duties = Vec::new();
+    for source in &app.config.sources {
+        // Stopping anywhere is safe: a row is marked last, and its id absorbs a second relaying.
+        let relay = move |stop: CancellationToken| async move {
+            stop.run_until_cancelled(Relay::new(app, source).run())
+                .await;
+        };
+        duties.push(async move {
+            cluster
+                .duty(&format!("source:{}", source.name), stop, relay)
+                .await
+        });
+    }
+    join_all(duties).await;
 }
-pub async fn once(_: &App) -> anyhow::Result<u64> {
-    Ok(0)
+
+/// Relays what is due in every source, and counts the rows. One that fails stops no other.
+pub async fn once(app: &App) -> anyhow::Result<u64> {
+    let mut rows = 0;
+    for source in &app.config.sources {
+        rows += Relay::new(app, source).drain().await;
+    }
+    Ok(rows)
 }

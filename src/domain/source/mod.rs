@@ -1,1 +1,75 @@
+//! An outbox table, and how its rows become events.
 
+mod layout;
+mod mapping;
+mod pointer;
+mod row;
+mod template;
+
+use std::{collections::BTreeMap, time::Duration};
+
+pub use layout::{Columns, Done, Layout, Preset, States};
+pub use mapping::{Rule, TenantFrom, TenantRule, Unmapped};
+pub use pointer::Pointer;
+pub use row::{Column, Row};
+pub use template::KeyTemplate;
+
+/// The name of the source that `outhook.publish` writes to.
+pub const BUILT_IN: &str = "outhook";
+pub const BUILT_IN_TABLE: &str = "outhook.outbox";
+
+// Not `Debug`: it holds a database URL.
+#[derive(Clone)]
+pub struct Source {
+    pub name: String,
+    /// `None` stands for outhook's own database.
+    pub database_url: Option<String>,
+    pub table: String,
+    pub layout: Layout,
+    /// Columns and the values that they must have. Other rows are left alone.
+    pub filter: BTreeMap<String, String>,
+    /// How long done rows stay.
+    pub retention: Option<Duration>,
+    pub rules: BTreeMap<String, Rule>,
+    pub unmapped: Unmapped,
+}
+
+impl Source {
+    pub fn built_in() -> Self {
+        Self {
+            name: BUILT_IN.into(),
+            database_url: None,
+            table: BUILT_IN_TABLE.into(),
+            layout: Preset::Outhook.layout(),
+            filter: BTreeMap::new(),
+            retention: None,
+            rules: BTreeMap::new(),
+            unmapped: Unmapped::Pass,
+        }
+    }
+
+    /// Whether this is outhook's own table, taken whole and in its own order. Only there can new
+    /// rows be found by their transaction rather than by their state.
+    pub fn follows_commits(&self) -> bool {
+        let Layout { columns, done, .. } = &self.layout;
+        self.table == BUILT_IN_TABLE
+            && self.filter.is_empty()
+            && matches!(done, Done::Delete)
+            && columns.id == "seq"
+            && columns.order == ["seq"]
+            && columns.available_at.is_none()
+    }
+
+    /// Each column that the table must have, with the setting that names it.
+    pub fn required_columns(&self) -> Vec<(&'static str, &str)> {
+        let mut named = self.layout.columns.by_setting();
+        named.extend(self.layout.done.column().map(|column| ("done", column)));
+        named.extend(self.filter.keys().map(|column| ("where", column.as_str())));
+        if let Some(TenantFrom::Column(column)) = self.layout.tenant.as_ref().map(|rule| &rule.from)
+        {
+            named.push(("tenant", column));
+        }
+        named.retain(|(_, column)| !self.layout.optional.contains(column));
+        named
+    }
+}

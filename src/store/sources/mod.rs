@@ -1,1 +1,62 @@
+//! Outbox tables, in whichever database they are, and what outhook keeps about them.
 
+pub mod health;
+mod outbox;
+mod quote;
+pub mod rejections;
+mod shape;
+mod statements;
+mod survey;
+
+use super::Db;
+use crate::domain::source::Source;
+pub use outbox::{Batch, Cursor, Outbox, Place};
+pub use survey::Survey;
+
+/// What an application's own database needs for `outhook.publish`.
+pub const OUTBOX_SQL: &str = concat!(
+    "CREATE SCHEMA IF NOT EXISTS outhook;\n\n",
+    include_str!("../../../migrations/0001_outbox.sql")
+);
+
+/// Backlogs and rejections are counted up to here, so that a huge number is as cheap as a large one.
+pub const MAX_COUNT: i64 = 100_000;
+
+/// Why a source cannot be relayed for now. It never holds a URL or a row's content.
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    /// What is wrong, and on further lines what to do.
+    #[error("{0}")]
+    Unfit(String),
+    #[error("{}", describe(.0))]
+    Database(sqlx::Error),
+}
+
+impl From<sqlx::Error> for Fault {
+    fn from(error: sqlx::Error) -> Self {
+        Self::Database(error)
+    }
+}
+
+fn describe(error: &sqlx::Error) -> String {
+    match error {
+        sqlx::Error::Database(error) => error.message().into(),
+        sqlx::Error::Io(error) => format!("the database cannot be reached: {error}"),
+        sqlx::Error::PoolTimedOut => "the database gave no connection in time".into(),
+        other => other.to_string(),
+    }
+}
+
+/// A source's own database. `None` stands for outhook's.
+pub fn database(source: &Source) -> Result<Option<Db>, Fault> {
+    let db = source
+        .database_url
+        .as_ref()
+        .map(|url| Db::new(url.trim(), 1))
+        .transpose();
+    db.map_err(|error| {
+        Fault::Unfit(format!(
+            "the URL in database_url_env cannot be used: {error}"
+        ))
+    })
+}

@@ -1,0 +1,149 @@
+//! A dry run of one source, in words.
+
+use crate::{
+    domain::{
+        Limits, NewEvent,
+        source::{Done, Source, States, Unmapped},
+    },
+    store::{
+        Db,
+        sources::{Cursor, Fault, Outbox, Survey},
+    },
+};
+
+/// Rows that are tried for defects. Those behind them are counted by their type alone.
+const TRIED: usize = 1000;
+const SHOWN: usize = 3;
+const SHOWN_CHARACTERS: usize = 400;
+
+/// What relaying this source would do, and what stands in its way. Changes nothing.
+pub async fn check(db: &Db, source: &Source, limits: &Limits) -> Result<String, Fault> {
+    let outbox = Outbox::open(db, source).await?;
+    let survey = outbox.survey().await?;
+    let batch = outbox.read(&Cursor::default(), TRIED).await?;
+
+    let (mut defective, mut previews) = (0, Vec::new());
+    for row in &batch.rows {
+        let event = source.event(row, limits);
+        let row_type = row.text(&source.layout.columns.event_type);
+        defective += i64::from(event.is_err() && is_sent(source, row_type.as_deref()));
+        if previews.len() < SHOWN {
+            let fate = match event {
+                Ok(Some(event)) => webhook(&event),
+                Ok(None) => "would be ignored".into(),
+                Err(defect) => format!("would be rejected: {defect}"),
+            };
+            previews.push(format!(
+                "row {} {fate}",
+                source.row_id(row).unwrap_or_default().escape_debug()
+            ));
+        }
+    }
+
+    let mut lines = vec![format!("table {} can be relayed", survey.table)];
+    lines.extend(forecast(source, &survey, defective, batch.is_full));
+    lines.extend(previews);
+    lines.extend(advice(source, &survey));
+    Ok(lines.join("\n").replace('\n', "\n  "))
+}
+
+fn is_sent(source: &Source, row_type: Option<&str>) -> bool {
+    row_type
+        .is_some_and(|name| source.unmapped == Unmapped::Pass || source.rules.contains_key(name))
+}
+
+fn forecast(source: &Source, survey: &Survey, defective: i64, has_untried: bool) -> Vec<String> {
+    let (mut sent, mut ignored, mut rejected, mut unmapped) =
+        (-defective, 0, defective, Vec::new());
+    for (row_type, rows) in &survey.due {
+        match row_type.as_deref() {
+            name if is_sent(source, name) => sent += rows,
+            Some(name) => {
+                unmapped.push(format!("{name:?} ({rows})"));
+                *if source.unmapped == Unmapped::Ignore {
+                    &mut ignored
+                } else {
+                    &mut rejected
+                } += rows;
+            }
+            None => rejected += rows,
+        }
+    }
+    let (due, at_most) = (
+        sent + ignored + rejected,
+        if has_untried { "at most " } else { "" },
+    );
+    let mut lines = vec![format!(
+        "rows due: {due}, of which {at_most}{sent} would be sent, {rejected} rejected and {ignored} ignored"
+    )];
+    if !unmapped.is_empty() {
+        let more = if unmapped.len() > 20 { ", …" } else { "" };
+        unmapped.truncate(20);
+        lines.push(format!("unmapped types: {}{more}", unmapped.join(", ")));
+    }
+    lines
+}
+
+fn webhook(event: &NewEvent) -> String {
+    let mut lines = vec![
+        format!(
+            "would be sent to the endpoints of tenant {} as",
+            event.tenant
+        ),
+        format!("webhook-id: {}", event.id),
+        format!("outhook-event-type: {}", event.event_type),
+    ];
+    lines.extend(
+        event
+            .correlation_id
+            .iter()
+            .map(|id| format!("outhook-correlation-id: {id}")),
+    );
+    lines.extend(
+        event
+            .causation_id
+            .iter()
+            .map(|id| format!("outhook-causation-id: {id}")),
+    );
+    let body = event.payload.to_string();
+    let start: String = body.chars().take(SHOWN_CHARACTERS).collect();
+    let rest = if start.len() < body.len() {
+        format!("… ({} bytes)", body.len())
+    } else {
+        String::new()
+    };
+    lines.push(start.replace(char::is_control, " ") + &rest);
+    lines.join("\n  ")
+}
+
+fn advice(source: &Source, survey: &Survey) -> Vec<String> {
+    let mut lines = Vec::new();
+    for index in &survey.missing_indexes {
+        lines.push(format!("warning: an index is missing, so outhook would read the whole table again and again:\n  {index}"));
+    }
+    if let Done::State(States {
+        claimed: Some(claimed),
+        pending,
+        ..
+    }) = &source.layout.done
+        && survey.claimed > 0
+    {
+        lines.push(format!(
+            "warning: rows left {claimed} by the old poller: {}\n  they are not sent until you stop it and set them back to {pending}",
+            survey.claimed
+        ));
+    }
+    if survey.hides_rows {
+        lines.push("warning: row-level security applies, and rows that it hides from outhook are never sent".into());
+    }
+    if !survey.is_ordered {
+        lines.push(
+            "note: the order of rows is unknown; set columns.order if a column has it".into(),
+        );
+    }
+    if matches!(source.layout.done, Done::Delete) && !source.follows_commits() {
+        lines.push("note: done means deleted: outhook deletes each row that it has relayed".into());
+        lines.push("note: a row that is inserted and deleted in one transaction is never seen, so never sent".into());
+    }
+    lines
+}

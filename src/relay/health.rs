@@ -1,0 +1,86 @@
+//! Tells the log and the other nodes how a source is doing, whenever that changes.
+
+use std::time::{Duration, Instant};
+
+use crate::store::{
+    Db,
+    sources::{
+        Cursor, Fault, Outbox,
+        health::{self, Report},
+    },
+};
+
+/// Being behind for less than this is not worth a count, or a write.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+pub struct Health<'a> {
+    db: &'a Db,
+    source: &'a str,
+    current: Report,
+    saved: Option<Report>,
+    count_at: Instant,
+    save_at: Instant,
+}
+
+impl<'a> Health<'a> {
+    pub fn new(db: &'a Db, source: &'a str) -> Self {
+        let current = Report {
+            backlog: None,
+            waiting_since: None,
+            error: None,
+        };
+        Self {
+            db,
+            source,
+            current,
+            saved: None,
+            count_at: Instant::now(),
+            save_at: Instant::now(),
+        }
+    }
+
+    pub async fn note(
+        &mut self,
+        keeps_up: bool,
+        fault: Option<&Fault>,
+        outbox: Option<&Outbox<'_>>,
+        cursor: &Cursor,
+    ) {
+        let error = fault.map(Fault::to_string);
+        let changed = error != self.current.error;
+        match &error {
+            Some(error) if changed => {
+                tracing::warn!(source = self.source, ?error, "a source is failing")
+            }
+            None if changed => tracing::info!(source = self.source, "a source works again"),
+            _ => {}
+        }
+        self.current.error = error;
+
+        if keeps_up {
+            (self.current.backlog, self.current.waiting_since) = (Some(0), None);
+            self.count_at = Instant::now() + PATIENCE;
+        } else if changed || Instant::now() >= self.count_at {
+            self.count(outbox, cursor).await;
+        }
+
+        if self.saved.as_ref() != Some(&self.current) && Instant::now() >= self.save_at {
+            match health::save(self.db, self.source, &self.current).await {
+                Ok(()) => self.saved = Some(self.current.clone()),
+                // The heartbeat logs an outage of outhook's own database.
+                Err(_) => self.save_at = Instant::now() + PATIENCE,
+            }
+        }
+    }
+
+    async fn count(&mut self, outbox: Option<&Outbox<'_>>, cursor: &Cursor) {
+        let started = Instant::now();
+        let backlog = match outbox {
+            Some(outbox) => outbox.backlog(cursor).await.ok(),
+            None => None,
+        };
+        self.current.backlog = backlog.as_ref().map(|backlog| backlog.rows);
+        self.current.waiting_since = backlog.and_then(|backlog| backlog.waiting_since);
+        self.count_at = Instant::now() + (started.elapsed() * 50).clamp(PATIENCE, PATIENCE * 30);
+    }
+}

@@ -1,0 +1,236 @@
+//! Reading and marking the rows of one outbox table, in whichever database it is.
+
+use std::sync::Arc;
+
+use sqlx::{AssertSqlSafe, RawSql, Row as _, postgres::PgRow};
+
+use super::{
+    Fault, quote,
+    shape::{Kind, Shape},
+    statements::{BATCH_BYTES, PRUNE_ROWS, Statements},
+};
+use crate::{
+    domain::{
+        Timestamp,
+        source::{Column, Done, Row, Source},
+    },
+    store::Db,
+};
+
+/// Where a row was read, by which it is found again to be marked.
+pub struct Place(pub(super) String);
+
+pub struct Batch {
+    pub rows: Vec<Row>,
+    pub places: Vec<Place>,
+    /// More rows may be due.
+    pub is_full: bool,
+    pub cursor: Cursor,
+}
+
+/// How far outhook's own table has been taken; see `outhook.read_outbox`. Only a hint: the default
+/// one finds every row, at the price of stepping over dead ones.
+#[derive(Default)]
+pub struct Cursor {
+    from_seq: i64,
+    seen: Option<String>,
+}
+
+pub struct Backlog {
+    pub rows: i64,
+    pub waiting_since: Option<Timestamp>,
+}
+
+pub struct Outbox<'a> {
+    pub(super) db: Db,
+    pub(super) source: &'a Source,
+    pub(super) shape: Shape,
+    columns: Arc<[Column]>,
+    follow: Option<Arc<str>>,
+}
+
+impl<'a> Outbox<'a> {
+    pub async fn open(db: &Db, source: &'a Source) -> Result<Self, Fault> {
+        let shape = Shape::of(db, source).await?;
+        let columns = shape.columns.iter().map(|column| Column {
+            name: column.name.clone(),
+            is_json: matches!(
+                column.kind,
+                Kind::Json | Kind::Number | Kind::Boolean | Kind::Array
+            ),
+        });
+        let follow = source.follows_commits().then(|| {
+            Statements {
+                source,
+                shape: &shape,
+            }
+            .follow()
+            .into()
+        });
+        Ok(Self {
+            db: db.clone(),
+            source,
+            columns: columns.collect(),
+            follow,
+            shape,
+        })
+    }
+
+    pub(super) fn sql(&self) -> Statements<'_> {
+        Statements {
+            source: self.source,
+            shape: &self.shape,
+        }
+    }
+
+    /// Fails with the `GRANT` that relaying lacks, and pruning too if it is asked about.
+    pub fn check_grants(&self, for_pruning: bool) -> Result<(), Fault> {
+        let Shape {
+            table,
+            user,
+            may_select,
+            may_delete,
+            ..
+        } = &self.shape;
+        let sql = self.sql();
+        let locked = sql
+            .updated_columns()
+            .into_iter()
+            .filter(|column| !column.may_update);
+        let locked: Vec<_> = locked.map(|column| quote::name(&column.name)).collect();
+        let deletes = for_pruning || matches!(self.source.layout.done, Done::Delete);
+        let missing = [
+            (!may_select).then(|| "SELECT".to_owned()),
+            (!locked.is_empty()).then(|| format!("UPDATE ({})", locked.join(", "))),
+            (deletes && !may_delete).then(|| "DELETE".to_owned()),
+        ];
+        match missing
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join(", ")
+            .as_str()
+        {
+            "" => Ok(()),
+            rights => Err(Fault::Unfit(format!(
+                "permission denied for table {table}\n  GRANT {rights} ON {table} TO {user};"
+            ))),
+        }
+    }
+
+    /// The next rows in order: at most `limit`, and fewer where they are large.
+    pub async fn read(&self, cursor: &Cursor, limit: usize) -> sqlx::Result<Batch> {
+        let found = match &self.follow {
+            Some(follow) => {
+                let query = sqlx::query(AssertSqlSafe(follow.clone()));
+                query
+                    .bind(cursor.from_seq)
+                    .bind(&cursor.seen)
+                    .bind(limit as i32)
+                    .fetch_all(&self.db)
+                    .await?
+            }
+            None => afresh(&self.sql().read(limit)).fetch_all(&self.db).await?,
+        };
+        let mut cursor = Cursor::default();
+        if let (Some(_), Some(first)) = (&self.follow, found.first()) {
+            cursor.seen = first.try_get(first.len() - 1)?;
+        }
+
+        let (mut rows, mut places, mut bytes) = (Vec::new(), Vec::new(), 0);
+        for found in found {
+            let Some(place) = found.try_get(0)? else {
+                break;
+            };
+            let values = self.values(&found)?;
+            bytes += values.iter().flatten().map(String::len).sum::<usize>();
+            rows.push(Row {
+                columns: self.columns.clone(),
+                values,
+            });
+            places.push(Place(place));
+        }
+        let is_full = rows.len() == limit || bytes >= BATCH_BYTES;
+        // Once all is taken, only rows that are committed later are of interest, wherever they lie.
+        let last_seq = places.last().and_then(|place| place.0.parse::<i64>().ok());
+        cursor.from_seq = last_seq.filter(|_| is_full).map_or(i64::MAX, |seq| seq + 1);
+        Ok(Batch {
+            rows,
+            places,
+            is_full,
+            cursor,
+        })
+    }
+
+    fn values(&self, found: &PgRow) -> sqlx::Result<Vec<Option<String>>> {
+        (self.shape.columns.iter().zip(1..))
+            .map(|(column, index)| match column.kind {
+                Kind::Bytes => Ok(found
+                    .try_get::<Option<Vec<u8>>, usize>(index)?
+                    .map(bytes_as_text)),
+                _ => found.try_get(index),
+            })
+            .collect()
+    }
+
+    /// Returns how many rows it marked. One that has changed since it was read is left as it is.
+    pub async fn mark(&self, done: &[&Place], failed: &[(&Place, &str)]) -> sqlx::Result<u64> {
+        let statements = [
+            (!done.is_empty()).then(|| self.sql().mark_done(done)),
+            (!failed.is_empty()).then(|| self.sql().mark_failed(failed)),
+        ];
+        let statements = statements
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join("; ");
+        Ok(afresh(&statements).execute(&self.db).await?.rows_affected())
+    }
+
+    pub async fn backlog(&self, cursor: &Cursor) -> sqlx::Result<Backlog> {
+        let from_seq =
+            Some(cursor.from_seq).filter(|&seq| self.follow.is_some() && seq != i64::MAX);
+        let found = afresh(&self.sql().backlog(from_seq))
+            .fetch_one(&self.db)
+            .await?;
+        Ok(Backlog {
+            rows: found.try_get(0)?,
+            waiting_since: found.try_get(1)?,
+        })
+    }
+
+    /// Deletes some done rows that are past the retention, and says whether there may be more.
+    pub async fn prune(&self) -> Result<bool, Fault> {
+        let pruned = afresh(&self.prune_statement()?).execute(&self.db).await?;
+        Ok(pruned.rows_affected() >= PRUNE_ROWS)
+    }
+
+    pub(super) fn prune_statement(&self) -> Result<String, Fault> {
+        self.check_grants(true)?;
+        self.sql().prune().ok_or_else(|| {
+            Fault::Unfit(format!(
+                "table {} has no timestamp by which to apply the retention\n  \
+                 set columns.occurred_at in the configuration, or remove retention",
+                self.shape.table
+            ))
+        })
+    }
+}
+
+/// An outbox swings between empty and huge, and a plan cached while it was empty would scan it. So
+/// these statements are planned each time. They share one message, and with it one transaction.
+pub(super) fn afresh(statements: &str) -> RawSql {
+    sqlx::raw_sql(AssertSqlSafe(format!(
+        "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off;
+         SET LOCAL lock_timeout = '2s'; {statements}"
+    )))
+}
+
+/// Bytes that are not text are spelled as PostgreSQL would, so a rejection can keep them.
+fn bytes_as_text(bytes: Vec<u8>) -> String {
+    match String::from_utf8(bytes) {
+        Ok(text) if !text.contains('\0') => text,
+        Ok(text) => format!(r"\x{}", hex::encode(text)),
+        Err(error) => format!(r"\x{}", hex::encode(error.as_bytes())),
+    }
+}
