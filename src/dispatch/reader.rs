@@ -98,7 +98,12 @@ impl Reader {
     }
 
     /// Gives each lane its rows, and returns the lanes.
-    pub fn end_read(&mut self, rows: Vec<Queued>, routes: &mut HashMap<i64, Route>) -> Vec<i64> {
+    pub fn end_read(
+        &mut self,
+        rows: Vec<Queued>,
+        routes: &mut HashMap<i64, Route>,
+        now: Now,
+    ) -> Vec<i64> {
         let mut by_lane: HashMap<i64, Vec<Row<Job>>> = HashMap::with_capacity(self.reading.len());
         for Queued {
             endpoint,
@@ -125,7 +130,7 @@ impl Reader {
             if let Some(route) = routes.get_mut(endpoint) {
                 route
                     .lane
-                    .end_read(by_lane.remove(endpoint).unwrap_or_default());
+                    .end_read(by_lane.remove(endpoint).unwrap_or_default(), now);
             }
         }
         std::mem::take(&mut self.reading)

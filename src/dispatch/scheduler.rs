@@ -201,8 +201,10 @@ impl Scheduler {
                 if let Some(time) = now {
                     self.clock.observe(time, Some(asked));
                 }
-                self.touched
-                    .extend(self.reader.end_read(rows, &mut self.routes));
+                self.touched.extend(
+                    self.reader
+                        .end_read(rows, &mut self.routes, self.clock.now()),
+                );
                 self.release();
             }
             Report::Finished(finished) => {

@@ -167,15 +167,20 @@ impl<J> Lane<J> {
             .expect("a lane that wants rows has some unread")
     }
 
-    pub fn end_read(&mut self, rows: impl IntoIterator<Item = Row<J>>) {
+    pub fn end_read(&mut self, rows: impl IntoIterator<Item = Row<J>>, now: Now) {
         if self.reading.take().is_none() {
             return;
         }
-        let mut taken = 0;
+        let (mut taken, mut least) = (0, MIN_APPETITE);
         self.row_size = MIN_ROW_SIZE;
         for row in rows {
             self.row_size = self.row_size.max(row.size);
             if row.job.is_none() {
+                // Being granted little is no reason to ask for less, or a tenant with more lanes
+                // would get more than its weight.
+                if row.position.due_at <= now.db {
+                    least = self.appetite;
+                }
                 self.come_back_to(row.position);
                 break;
             }
@@ -188,7 +193,7 @@ impl<J> Lane<J> {
                 self.ready.push_back(row);
             }
         }
-        self.appetite = MIN_APPETITE.max(4 * taken);
+        self.appetite = least.max(4 * taken);
     }
 
     /// The next delivery to attempt, if the limits allow one now.
