@@ -147,7 +147,7 @@ fn network(text: &str) -> Result<IpNet, &'static str> {
         .map_err(|_| "give CIDRs such as 127.0.0.0/8,10.1.0.0/16")
 }
 
-fn payload_size(text: &str) -> Result<usize, &'static str> {
+pub(super) fn payload_size(text: &str) -> Result<usize, &'static str> {
     let size = parse_size::parse_size(text.trim())
         .ok()
         .filter(|size| (1..=16 << 20).contains(size));

@@ -14,7 +14,6 @@ use chrono::Utc;
 use reqwest::{Certificate, Client, Proxy, Response, header};
 pub use target::Target;
 use tokio::time::{Instant, timeout_at};
-use tracing::Instrument;
 use url::{Host, Url};
 
 use self::{resolver::Resolver, sockets::Sockets};
@@ -101,7 +100,7 @@ impl Sender {
                 header::HeaderValue::from_static("close"),
             );
         }
-        let answer = timeout_at(deadline, self.execute(request).instrument(span)).await;
+        let answer = timeout_at(deadline, self.execute(request)).await;
 
         let mut attempt = Attempt {
             number,
@@ -124,6 +123,7 @@ impl Sender {
             Err(_) => attempt.error = Some(format!("no answer in {} s", target.timeout.as_secs())),
         }
         attempt.duration_ms = started.elapsed().as_millis() as i32;
+        telemetry::describe_attempt(&span, &target.tenant, &message.id, &attempt);
         attempt
     }
 

@@ -21,6 +21,7 @@ use crate::{
 
 /// An endpoint, with all that is the same for each request worked out once.
 pub struct Target {
+    pub(super) tenant: TenantId,
     url: Url,
     pub(super) shown_url: String,
     pub(super) origin: url::Origin,
@@ -62,6 +63,7 @@ impl Target {
 
         let legacy = settings.legacy_signature.zip(secrets.legacy.clone());
         Self {
+            tenant: tenant.clone(),
             origin: url.origin(),
             url,
             shown_url,
