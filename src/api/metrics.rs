@@ -69,6 +69,27 @@ async fn gauges(app: &App) -> Result<Registry> {
         }
     }
 
+    let up = gauge("source_up", "1 if the source can be relayed", "source");
+    let lag = gauge(
+        "source_lag_seconds",
+        "Age of the oldest row that waits",
+        "source",
+    );
+    let backlog = gauge("source_backlog", "Rows that wait", "source");
+    let rejections = gauge(
+        "source_rejections",
+        "Rows that could not become events",
+        "source",
+    );
+    for source in app.sources().await? {
+        up(&source.name, source.healthy.into());
+        lag(&source.name, source.lag_seconds);
+        rejections(&source.name, source.rejections as f64);
+        if let Some(rows) = source.backlog {
+            backlog(&source.name, rows as f64);
+        }
+    }
+
     let job_failing = gauge("job_failing", "1 if the last run failed", "name");
     for job in app.jobs().await? {
         job_failing(

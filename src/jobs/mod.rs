@@ -5,10 +5,11 @@ mod cron;
 mod housekeeping;
 mod prune;
 mod reencrypt;
+mod schedule;
 
 use std::time::Duration;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use futures_util::future::join_all;
 use tokio_util::sync::CancellationToken;
 
@@ -16,6 +17,7 @@ use self::cron::Job;
 pub use self::housekeeping::once;
 use crate::app::App;
 use crate::cluster::Cluster;
+use crate::config::Schedule;
 use crate::domain::Timestamp;
 use crate::store;
 
@@ -26,7 +28,7 @@ pub struct Jobs {
 
 impl Jobs {
     pub fn new(app: &App, retention: Duration, prune_cron: &str) -> anyhow::Result<Self> {
-        let jobs = vec![
+        let mut jobs = vec![
             Job::new(
                 "prune",
                 "Deletes what is past the retention",
@@ -41,6 +43,22 @@ impl Jobs {
                 Task::Reencrypt,
             )?,
         ];
+        for schedule in &app.config.schedules {
+            let name = &schedule.name;
+            ensure!(
+                jobs.iter().all(|job| job.name != *name),
+                "schedule {name:?}: another job has that name; choose a different one"
+            );
+            let summary = format!("Publishes {} to {}", schedule.event_type, schedule.tenant);
+            let job = Job::new(
+                name,
+                &summary,
+                &schedule.cron,
+                Task::Publish(schedule.clone()),
+            )
+            .with_context(|| format!("schedule {name:?}"))?;
+            jobs.push(job);
+        }
         Ok(Self {
             app: app.clone(),
             jobs,
@@ -49,9 +67,9 @@ impl Jobs {
 
     pub async fn run(self, cluster: Cluster, stop: CancellationToken) {
         // Every step is one statement, so the work can be dropped anywhere and resumed elsewhere.
-        let duty = |stop: CancellationToken| {
-            let work = async { tokio::join!(self.keep_schedule(), housekeeping::run(&self.app)) };
-            async move { drop(stop.run_until_cancelled(work).await) }
+        let work = async || tokio::join!(self.keep_schedule(), housekeeping::run(&self.app));
+        let duty = |stop: CancellationToken| async move {
+            stop.run_until_cancelled(work()).await;
         };
         cluster.duty("jobs", &stop, duty).await;
     }
@@ -67,14 +85,16 @@ impl Jobs {
 enum Task {
     Prune { retention: Duration },
     Reencrypt,
+    Publish(Schedule),
 }
 
 impl Task {
     /// Returns one line on what it did.
-    async fn run(&self, app: &App, _tick: Timestamp) -> anyhow::Result<String> {
+    async fn run(&self, app: &App, tick: Timestamp) -> anyhow::Result<String> {
         match self {
             Self::Prune { retention } => prune::run(&app.db, *retention).await,
             Self::Reencrypt => reencrypt::run(app).await,
+            Self::Publish(schedule) => schedule::publish(app, schedule, tick).await,
         }
     }
 

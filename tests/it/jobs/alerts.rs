@@ -76,9 +76,14 @@ async fn five_days_between_failures_disable_an_endpoint_but_five_days_of_silence
         "active"
     );
 
-    app.publish("acme", "order.placed", "2").await;
+    // Failures are noted once a second at most.
+    eventually("another failure disables it", async || {
+        app.publish("acme", "order.placed", "2").await;
+        operator.count() > 1
+    })
+    .await;
     assert_eq!(
-        types(&operator.requests(2).await),
+        types(&operator.received()),
         ["outhook.endpoint.failing", "outhook.endpoint.disabled"]
     );
     let shown = app.get(&endpoint.path).await.expect(200);
@@ -86,7 +91,7 @@ async fn five_days_between_failures_disable_an_endpoint_but_five_days_of_silence
         [&shown["status"], &shown["disabled_reason"]],
         ["disabled", "failing"]
     );
-    app.deliveries("acme", "parked", 2).await;
+    app.drained("acme").await;
 }
 
 #[tokio::test]

@@ -6,6 +6,7 @@ mod logs;
 mod metrics;
 mod prune;
 mod rotation;
+mod schedules;
 mod stats;
 mod traces;
 
