@@ -40,30 +40,28 @@ jobs:
   image:
     needs: binary
     runs-on: ubuntu-24.04
-    permissions:
-      contents: read
-      packages: write
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
       - uses: docker/setup-buildx-action@v3
-      - uses: docker/login-action@v3
+      - if: vars.IMAGE
+        uses: docker/login-action@v3
         with:
-          registry: ghcr.io
-          username: ${{ github.actor }}
-          password: ${{ github.token }}
+          registry: ${{ vars.IMAGE_REGISTRY }}
+          username: ${{ vars.IMAGE_USER }}
+          password: ${{ secrets.IMAGE_TOKEN }}
       - id: names
         uses: docker/metadata-action@v5
         with:
-          images: ghcr.io/${{ github.repository }}
+          images: ${{ vars.IMAGE || 'outhook' }}
           tags: |
             type=semver,pattern={{version}}
             type=semver,pattern={{major}}.{{minor}}
       - uses: docker/build-push-action@v6
         with:
           context: .
-          push: true
+          push: ${{ vars.IMAGE != '' }}
           tags: ${{ steps.names.outputs.tags }}
           labels: ${{ steps.names.outputs.labels }}
 
