@@ -1,5 +1,149 @@
+//! `outhook bench`: drives a real `serve` process and a real PostgreSQL, and judges the figures
+//! against the wire limit of the same run.
+
+mod database;
+mod ledger;
+mod load;
+mod node;
+mod payload;
+mod receiver;
+mod report;
+mod rig;
+mod scenario;
+mod table;
+mod usage;
+mod wire;
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use clap::ValueEnum;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use self::database::Host;
+use self::report::Report;
+use self::scenario::Scenario;
+
+/// Publishers, and requests open at once on the bare wire.
+const CLIENTS: usize = 64;
+
 #[derive(clap::Args)]
-pub struct Args {}
-pub async fn run(_: Args) -> anyhow::Result<()> {
-    anyhow::bail!("not built yet")
+pub struct Args {
+    /// What to measure; left out, everything, which takes a quarter of an hour and 15 GB of disk
+    #[arg(value_name = "SCENARIO")]
+    scenarios: Vec<Scenario>,
+
+    /// Multiplies every size and duration: 0.1 gives a quick, rougher run
+    #[arg(long, default_value = "1", value_parser = Scale::parse)]
+    scale: Scale,
+
+    /// How many runs the wire limit and each latency are the median of
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..))]
+    runs: u8,
+
+    /// Print the figures as JSON
+    #[arg(long)]
+    json: bool,
+
+    /// Use this server instead of a private one. The benchmark creates and drops a database of its
+    /// own there, and touches no other. DATABASE_URL is ignored
+    #[arg(long, value_name = "URL")]
+    database_url: Option<String>,
+}
+
+#[derive(Clone, Copy, serde::Serialize)]
+struct Scale(f64);
+
+impl Scale {
+    fn parse(text: &str) -> Result<Self, &'static str> {
+        let factor = text.parse().ok().filter(|&f| f > 0.0 && f <= 100.0);
+        factor.map(Self).ok_or("give a number above 0, up to 100")
+    }
+
+    fn count(self, full: usize) -> usize {
+        (full as f64 * self.0).ceil() as usize
+    }
+
+    fn seconds(self, full: u32) -> Duration {
+        Duration::from_secs_f64(f64::from(full) * self.0).max(Duration::from_millis(50))
+    }
+}
+
+/// What all scenarios of a run share.
+struct Bench {
+    host: Host,
+    scale: Scale,
+    runs: u8,
+    progress: ProgressBar,
+}
+
+pub async fn run(args: Args) -> Result<()> {
+    // The receiver holds a socket for every stalled request.
+    rlimit::increase_nofile_limit(u64::MAX)?;
+    let interrupted = crate::cli::stop_signal()?;
+    let bench = Bench {
+        host: Host::open(args.database_url.as_deref()).await?,
+        scale: args.scale,
+        runs: args.runs,
+        progress: spinner(),
+    };
+    let measured = tokio::select! {
+        report = bench.measure(&args.scenarios) => report,
+        () = interrupted.cancelled() => Err(anyhow!("interrupted")),
+    };
+    bench.progress.finish_and_clear();
+    let closed = bench.host.close().await;
+
+    let report = measured?;
+    if args.json {
+        println!("{}", serde_json::to_string_pretty(&report)?);
+    } else {
+        print!("{report}");
+    }
+    closed
+}
+
+impl Bench {
+    async fn measure(&self, chosen: &[Scenario]) -> Result<Report> {
+        self.announce("wire limit");
+        let mut rates = Vec::new();
+        for _ in 0..self.runs {
+            rates.push(wire::limit(self.scale.seconds(2)).await?);
+        }
+        let mut report = Report::new(self, median(rates)).await?;
+
+        for &scenario in Scenario::value_variants() {
+            let wanted =
+                |other: &Scenario| *other == scenario || other.baseline() == Some(scenario);
+            if chosen.is_empty() || chosen.iter().any(wanted) {
+                self.announce(&scenario.to_string());
+                let outcome = scenario.run(self).await;
+                report.add(
+                    scenario,
+                    outcome.with_context(|| format!("scenario {scenario}"))?,
+                );
+            }
+        }
+        Ok(report)
+    }
+
+    fn announce(&self, name: &str) {
+        self.progress.set_prefix(name.to_owned());
+        self.progress.set_message("");
+        if self.progress.is_hidden() {
+            eprintln!("measuring: {name}");
+        }
+    }
+}
+
+fn spinner() -> ProgressBar {
+    let style = ProgressStyle::with_template("{spinner} {elapsed_precise} {prefix:.bold} {msg}");
+    let progress = ProgressBar::new_spinner().with_style(style.expect("the template is valid"));
+    progress.enable_steady_tick(Duration::from_millis(250));
+    progress
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
 }

@@ -22,6 +22,7 @@ use self::server::Server;
 /// A running server. Dropping it stops the server too, but blocks while it does.
 pub struct Postgres {
     url: String,
+    dir: DataDir,
     stop: mpsc::Sender<()>,
     keeper: Option<JoinHandle<()>>,
 }
@@ -35,7 +36,7 @@ impl Postgres {
 
         spawn_blocking(move || {
             let lock = dir.lock()?;
-            let cluster = Cluster::prepare(dir, programs)?;
+            let cluster = Cluster::prepare(dir.clone(), programs)?;
             let (server, url) = Server::start_on_a_free_port(&cluster)?;
             let (stop, stopped) = mpsc::channel();
             let keeper = thread::spawn(move || {
@@ -44,6 +45,7 @@ impl Postgres {
             });
             Ok(Self {
                 url: url.into(),
+                dir,
                 stop,
                 keeper: Some(keeper),
             })
@@ -60,6 +62,11 @@ impl Postgres {
     /// With the password, so it must reach no log.
     pub fn url(&self) -> &str {
         &self.url
+    }
+
+    /// The process whose children are the server's other processes.
+    pub fn pid(&self) -> Option<u32> {
+        server::ready_pid(&self.dir.cluster())
     }
 
     pub async fn stop(self) {

@@ -1,0 +1,130 @@
+//! The ways in which the benchmark publishes.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use bytes::Bytes;
+use futures_util::{StreamExt, TryStreamExt, stream};
+use http_body_util::{BodyExt, Full};
+use hyper::client::conn::http1;
+use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HOST, HeaderValue};
+use hyper::{Method, Request};
+use hyper_util::rt::TokioIo;
+use tokio::net::TcpStream;
+use tokio::task::JoinSet;
+
+use super::ledger::Ledger;
+use super::node::Api;
+use super::{CLIENTS, payload};
+
+pub const EVENT_TYPE: &str = "order.placed";
+
+const BATCH: usize = 1000;
+const PACE: Duration = Duration::from_millis(5);
+
+/// The tenants `prefix0`, `prefix1`, …, which take the events in turn.
+#[derive(Clone, Copy)]
+pub struct Tenants {
+    pub prefix: &'static str,
+    pub count: usize,
+}
+
+impl Tenants {
+    pub fn name(self, serial: usize) -> String {
+        format!("{}{}", self.prefix, serial % self.count)
+    }
+
+    pub fn events_path(self, serial: usize) -> String {
+        format!("/v1/tenants/{}/events", self.name(serial))
+    }
+}
+
+pub fn event(serial: usize) -> String {
+    let payload = payload::new(serial);
+    format!(r#"{{"type":"{EVENT_TYPE}","payload":{payload}}}"#)
+}
+
+/// Single `POST`s, each client sending its next as soon as its last is answered.
+pub async fn flat_out(
+    api: &Api,
+    ledger: &Arc<Ledger>,
+    tenants: Tenants,
+    duration: Duration,
+) -> Result<()> {
+    let until = Instant::now() + duration;
+    in_parallel((0..CLIENTS).map(|_| client(api.clone(), ledger.clone(), tenants, until))).await
+}
+
+/// A bare connection, because the load shares its processors with what it measures.
+async fn client(api: Api, ledger: Arc<Ledger>, tenants: Tenants, until: Instant) -> Result<()> {
+    let stream = TcpStream::connect(&api.address).await?;
+    stream.set_nodelay(true)?;
+    let (mut sender, connection) = http1::handshake(TokioIo::new(stream)).await?;
+    let host = HeaderValue::try_from(&api.address)?;
+    let authorization = HeaderValue::try_from(&api.authorization)?;
+
+    let publishing = async move {
+        loop {
+            let serial = ledger.expect(1);
+            let request = Request::post(tenants.events_path(serial))
+                .header(HOST, &host)
+                .header(AUTHORIZATION, &authorization)
+                .header(CONTENT_TYPE, HeaderValue::from_static("application/json"))
+                .body(Full::new(Bytes::from(event(serial))))?;
+            sender.ready().await?;
+            let (head, body) = sender.send_request(request).await?.into_parts();
+            let body = body.collect().await?.to_bytes();
+            let status = head.status;
+            ensure!(status == 202, "a publish was answered {status}: {body:?}");
+            if Instant::now() >= until {
+                return Ok(());
+            }
+        }
+    };
+    tokio::try_join!(publishing, async { Ok(connection.await?) })?;
+    Ok(())
+}
+
+/// Batches of events numbered from `first`. Tells `sent` how many it has got to.
+pub async fn in_batches(
+    api: &Api,
+    tenants: Tenants,
+    (first, count): (usize, usize),
+    sent: impl Fn(usize),
+) -> Result<()> {
+    let batches = stream::iter((0..count).step_by(BATCH)).map(|start| {
+        let member = |serial| {
+            let (tenant, payload) = (tenants.name(serial), payload::new(serial));
+            format!(r#"{{"tenant":"{tenant}","type":"{EVENT_TYPE}","payload":{payload}}}"#)
+        };
+        let serials = first + start..first + count.min(start + BATCH);
+        let events: Vec<_> = serials.map(member).collect();
+        sent(start);
+        let body = format!(r#"{{"events":[{}]}}"#, events.join(","));
+        api.call(Method::POST, "/v1/events", body)
+    });
+    batches.buffered(2).try_collect().await
+}
+
+/// 200 events a second. A slow answer does not put off the next, which would hide the delay.
+pub async fn paced<F>(duration: Duration, publish: impl Fn() -> F) -> Result<()>
+where
+    F: Future<Output = Result<()>> + Send + 'static,
+{
+    let mut ticks = tokio::time::interval(PACE);
+    let mut publishes = JoinSet::new();
+    for _ in 0..duration.div_duration_f64(PACE) as usize {
+        ticks.tick().await;
+        publishes.spawn(publish());
+    }
+    publishes.join_all().await.into_iter().collect()
+}
+
+pub async fn in_parallel<F>(tasks: impl Iterator<Item = F>) -> Result<()>
+where
+    F: Future<Output = Result<()>> + Send + 'static,
+{
+    let tasks: JoinSet<_> = tasks.collect();
+    tasks.join_all().await.into_iter().collect()
+}

@@ -1,0 +1,100 @@
+//! The `outhook serve` process under test, with default settings.
+
+use std::io::{Read, Seek};
+use std::process::Stdio;
+use std::time::Duration;
+use std::{env, fs::File};
+
+use anyhow::{Context, Result, bail, ensure};
+use reqwest::{Client, Method};
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::process::{Child, Command};
+
+pub struct Node {
+    pub api: Api,
+    pub pid: u32,
+    process: Child,
+    log: File,
+}
+
+impl Node {
+    pub async fn start(database_url: &str) -> Result<Self> {
+        let key = hex::encode(rand::random::<[u8; 24]>());
+        let mut log = tempfile::tempfile()?;
+        let inherited = env::vars_os().filter(|(name, _)| {
+            let name = name.to_string_lossy();
+            !name.starts_with("OUTHOOK_") && !name.starts_with("OTEL_")
+        });
+        let mut process = Command::new(env::current_exe()?)
+            .arg("serve")
+            .env_clear()
+            .envs(inherited)
+            .env("DATABASE_URL", database_url)
+            .env("OUTHOOK_LISTEN", "127.0.0.1:0")
+            .env("OUTHOOK_ADMIN_KEY", &key)
+            .env("OUTHOOK_ENCRYPTION_KEY", &key)
+            .env("OUTHOOK_ALLOW_NETWORKS", "127.0.0.1/32")
+            .stdout(Stdio::piped())
+            .stderr(log.try_clone()?)
+            .kill_on_drop(true)
+            .spawn()?;
+
+        let stdout = process.stdout.as_mut().context("no output")?;
+        let greeting = BufReader::new(stdout).lines().next_line().await?;
+        let Some((_, address)) = greeting.as_ref().and_then(|l| l.split_once("http://")) else {
+            bail!("`outhook serve` did not start: {}", last_line(&mut log)?);
+        };
+        Ok(Self {
+            api: Api {
+                address: address.to_owned(),
+                authorization: format!("Bearer {key}"),
+                client: http_client()?,
+            },
+            pid: process.id().context("`outhook serve` has exited")?,
+            process,
+            log,
+        })
+    }
+
+    /// Kills it, and returns the last line of its log.
+    pub async fn kill(mut self) -> Result<String> {
+        self.process.kill().await?;
+        last_line(&mut self.log)
+    }
+}
+
+fn last_line(log: &mut File) -> Result<String> {
+    let mut text = String::new();
+    log.rewind()?;
+    log.read_to_string(&mut text)?;
+    Ok(text.lines().last().unwrap_or_default().to_owned())
+}
+
+#[derive(Clone)]
+pub struct Api {
+    pub address: String,
+    pub authorization: String,
+    client: Client,
+}
+
+impl Api {
+    pub async fn call(&self, method: Method, path: &str, json: String) -> Result<()> {
+        let request = (self.client)
+            .request(method, format!("http://{}{path}", self.address))
+            .header("authorization", &self.authorization)
+            .header("content-type", "application/json")
+            .timeout(Duration::from_secs(60));
+        let response = request.body(json).send().await?;
+        let (status, text) = (response.status(), response.text().await?);
+        ensure!(status.is_success(), "{path} answered {status}: {text}");
+        Ok(())
+    }
+}
+
+pub fn http_client() -> reqwest::Result<Client> {
+    Client::builder()
+        .no_proxy()
+        .redirect(reqwest::redirect::Policy::none())
+        .tls_certs_only([])
+        .build()
+}

@@ -1,0 +1,132 @@
+//! The benchmark's receiver. It verifies every signature with code that the sender does not share.
+
+use std::convert::Infallible;
+use std::sync::{Arc, LazyLock};
+
+use anyhow::Result;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use bytes::Bytes;
+use hmac::{Hmac, KeyInit, Mac};
+use http_body_util::{BodyExt, Empty};
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Request, Response, StatusCode};
+use hyper_util::rt::TokioIo;
+use sha2::Sha256;
+use tokio::net::TcpSocket;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::ledger::Ledger;
+use super::payload;
+
+/// Requests to this path are never answered. Every other path is an endpoint's number.
+pub const STALLED: &str = "stalled";
+
+static KEY: LazyLock<[u8; 32]> = LazyLock::new(rand::random);
+static MAC: LazyLock<Hmac<Sha256>> =
+    LazyLock::new(|| Hmac::new_from_slice(&*KEY).expect("HMAC takes a key of any length"));
+
+pub fn secret() -> String {
+    format!("whsec_{}", BASE64_STANDARD.encode(*KEY))
+}
+
+pub fn signature(id: &[u8], timestamp: &[u8], body: &[u8]) -> String {
+    let mut mac = MAC.clone();
+    for part in [id, b".", timestamp, b".", body] {
+        mac.update(part);
+    }
+    let mut signature = String::from("v1,");
+    BASE64_STANDARD.encode_string(mac.finalize().into_bytes(), &mut signature);
+    signature
+}
+
+pub struct Receiver {
+    pub url: String,
+    pub ledger: Arc<Ledger>,
+    _accepting: AbortOnDropHandle<()>,
+}
+
+impl Receiver {
+    pub fn start() -> Result<Self> {
+        let socket = TcpSocket::new_v4()?;
+        socket.bind(([127, 0, 0, 1], 0).into())?;
+        let listener = socket.listen(4096)?;
+        let url = format!("http://{}", listener.local_addr()?);
+        let ledger = Arc::new(Ledger::new());
+
+        let shared = ledger.clone();
+        let accepting = tokio::spawn(async move {
+            loop {
+                let Ok((stream, _)) = listener.accept().await else {
+                    tokio::task::yield_now().await;
+                    continue;
+                };
+                let ledger = shared.clone();
+                tokio::spawn(async move {
+                    let service = service_fn(|request| answer(&ledger, request));
+                    let connection =
+                        http1::Builder::new().serve_connection(TokioIo::new(stream), service);
+                    let _ = connection.await;
+                });
+            }
+        });
+        Ok(Self {
+            url,
+            ledger,
+            _accepting: AbortOnDropHandle::new(accepting),
+        })
+    }
+}
+
+async fn answer(
+    ledger: &Ledger,
+    request: Request<Incoming>,
+) -> hyper::Result<Response<Empty<Bytes>>> {
+    let (head, body) = request.into_parts();
+    let body = body.collect().await?.to_bytes();
+    let endpoint = head.uri.path().trim_start_matches('/');
+    if endpoint == STALLED {
+        ledger.stall();
+        match std::future::pending::<Infallible>().await {}
+    }
+
+    let header = |name| head.headers.get(name).map_or(&[][..], |v| v.as_bytes());
+    let expected = signature(header("webhook-id"), header("webhook-timestamp"), &body);
+    let signed = header("webhook-signature") == expected.as_bytes();
+    match (signed, endpoint.parse(), payload::read(&body)) {
+        (true, Ok(endpoint), Some((serial, age))) => ledger.receive(serial, endpoint, age),
+        _ => ledger.refuse(),
+    }
+
+    let mut response = Response::new(Empty::new());
+    *response.status_mut() = StatusCode::NO_CONTENT;
+    Ok(response)
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_wrong_signature_is_no_receipt() {
+        let receiver = Receiver::start().unwrap();
+        let body = payload::new(receiver.ledger.expect(1));
+
+        let signature = signature(b"another id", b"1", body.as_bytes());
+        let request = format!(
+            "POST /0 HTTP/1.0\r\nwebhook-id: a\r\nwebhook-timestamp: 1\r\n\
+             webhook-signature: {signature}\r\ncontent-length: 1024\r\n\r\n{body}"
+        );
+
+        let address = receiver.url.trim_start_matches("http://");
+        let mut stream = tokio::net::TcpStream::connect(address).await.unwrap();
+        stream.write_all(request.as_bytes()).await.unwrap();
+        stream.read_u8().await.unwrap();
+
+        let tally = receiver.ledger.tally();
+        assert_eq!((tally.received, tally.invalid), (0, 1));
+    }
+}

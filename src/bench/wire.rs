@@ -1,0 +1,54 @@
+//! The wire limit: signed requests posted straight to the receiver, with no database.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use reqwest::Url;
+use uuid::Uuid;
+
+use super::node::http_client;
+use super::receiver::{Receiver, signature};
+use super::{CLIENTS, load, payload};
+
+/// Requests a second.
+pub async fn limit(duration: Duration) -> Result<f64> {
+    let receiver = Receiver::start()?;
+    let client = http_client()?;
+    let url: Url = format!("{}/0", receiver.url).parse()?;
+
+    let started = Instant::now();
+    load::in_parallel((0..CLIENTS).map(|_| {
+        let (client, url, ledger) = (client.clone(), url.clone(), receiver.ledger.clone());
+        async move {
+            loop {
+                let body = payload::new(ledger.expect(1));
+                let id = Uuid::now_v7().to_string();
+                let timestamp = chrono::Utc::now().timestamp().to_string();
+                let signature = signature(id.as_bytes(), timestamp.as_bytes(), body.as_bytes());
+                let request = (client.post(url.clone()))
+                    .header("content-type", "application/json")
+                    .header("user-agent", concat!("outhook/", env!("CARGO_PKG_VERSION")))
+                    .header("webhook-id", &id)
+                    .header("webhook-timestamp", timestamp)
+                    .header("webhook-signature", signature)
+                    .header("idempotency-key", &id)
+                    .header("outhook-event-type", load::EVENT_TYPE)
+                    .header("outhook-tenant", "tenant-0")
+                    .header("outhook-attempt", "1")
+                    .header("outhook-correlation-id", id);
+                request.body(body).send().await?.error_for_status()?;
+                if started.elapsed() >= duration {
+                    return Ok(());
+                }
+            }
+        }
+    }))
+    .await?;
+
+    let tally = receiver.ledger.tally();
+    ensure!(
+        tally.received == tally.published,
+        "the receiver refused requests on the bare wire"
+    );
+    Ok(tally.received as f64 / (tally.last_receipt - started).as_secs_f64())
+}
