@@ -1,0 +1,163 @@
+//! `outhook demo`: `serve` on a throwaway database, with local receivers and sample traffic.
+
+mod receivers;
+mod samples;
+
+use std::ffi::OsStr;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args as _, FromArgMatches};
+use rand::seq::IndexedRandom;
+use reqwest::{Client, Method};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::sync::oneshot;
+
+use self::receivers::{ATTEMPTS, Receivers};
+use self::samples::{TENANTS, Tenant};
+use super::serve;
+
+/// Of each tenant, placed at once so that no page starts out empty.
+const FIRST_ORDERS: usize = 4;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The address of the API and the dashboard
+    #[arg(long, env = "OUTHOOK_LISTEN", default_value = "127.0.0.1:8080")]
+    listen: String,
+
+    /// Where browsers reach outhook [default: from OUTHOOK_LISTEN]
+    #[arg(long, env = "OUTHOOK_PUBLIC_URL", value_parser = super::settings::http_url)]
+    public_url: Option<url::Url>,
+}
+
+pub async fn run(args: Args) -> Result<()> {
+    let stop = super::stop_signal()?;
+    let folder = TempDir::with_prefix("outhook-demo-").context("cannot make a temporary folder")?;
+    let key = hex::encode(rand::random::<[u8; 16]>());
+    let settings = settings(&args, &folder, &key)?;
+    let receivers = Receivers::start().await?;
+
+    let (ready, started) = oneshot::channel();
+    let serving = serve::serve(&settings, stop.clone(), |app, address| {
+        let _ = ready.send((app.public_url.clone(), address));
+    });
+    let playing = async {
+        let _stop_on_failure = stop.drop_guard_ref();
+        let Ok((public_url, address)) = started.await else {
+            return Ok(());
+        };
+        let api = Api {
+            client: Client::builder().no_proxy().tls_certs_only([]).build()?,
+            url: format!("http://{address}"),
+            key: &key,
+        };
+        let base = public_url.origin().ascii_serialization();
+        let played = stop.run_until_cancelled(play(&api, &receivers, &base));
+        played.await.unwrap_or(Ok(()))
+    };
+    let (served, played) = tokio::join!(serving, playing);
+    served.and(played)
+}
+
+/// Read with the variables switched off, so that no setting of a real installation gets in.
+fn settings(args: &Args, folder: &TempDir, key: &str) -> Result<serve::Args> {
+    let given = [
+        ("--listen", Some(OsStr::new(&args.listen))),
+        (
+            "--public-url",
+            args.public_url.as_ref().map(|url| url.as_str().as_ref()),
+        ),
+        ("--data-dir", Some(folder.path().as_os_str())),
+        ("--admin-key", Some(key.as_ref())),
+        ("--allow-networks", Some("127.0.0.1/32".as_ref())),
+        ("--retention", Some("1h".as_ref())),
+        ("--shutdown-grace", Some("1s".as_ref())),
+    ];
+    let flags = given
+        .into_iter()
+        .filter_map(|(flag, value)| Some([flag.as_ref(), value?]));
+    let matches = serve::Args::augment_args(clap::Command::new("serve"))
+        .mut_args(|arg| arg.env(None))
+        .no_binary_name(true)
+        .try_get_matches_from(flags.flatten())?;
+    Ok(serve::Args::from_arg_matches(&matches)?)
+}
+
+async fn play(api: &Api<'_>, receivers: &Receivers, base: &str) -> Result<()> {
+    let mut number = 1000;
+    let mut order = |tenant| {
+        number += 1;
+        samples::order(tenant, number)
+    };
+    for tenant in &TENANTS {
+        api.register(tenant, receivers).await?;
+    }
+    let first = TENANTS.iter().cycle().take(FIRST_ORDERS * TENANTS.len());
+    api.publish(first.flat_map(&mut order).collect()).await?;
+
+    let key = api.key;
+    super::print(format!(
+        r#"outhook is running on a throwaway database, with sample tenants and traffic.
+
+  Open the dashboard: {base}/enter?key={key}
+
+Some receivers fail on purpose, so there are parked deliveries to look into and replay.
+The API is described at {base}/docs. For example:
+
+  curl '{base}/v1/deliveries?state=parked&limit=3' -H 'Authorization: Bearer {key}'
+
+Ctrl-C stops the demo and deletes its data.
+"#
+    ))?;
+
+    loop {
+        let tenant = TENANTS.choose(&mut rand::rng()).context("no tenants")?;
+        for event in order(tenant) {
+            tokio::time::sleep(Duration::from_millis(rand::random_range(100..700))).await;
+            if let Err(error) = api.publish(vec![event]).await {
+                tracing::warn!("a sample event was not published: {error:#}");
+            }
+        }
+    }
+}
+
+/// The samples come in through the REST API, as an application's events would.
+struct Api<'a> {
+    client: Client,
+    url: String,
+    key: &'a str,
+}
+
+impl Api<'_> {
+    async fn register(&self, tenant: &Tenant, receivers: &Receivers) -> Result<()> {
+        let path = format!("/v1/tenants/{}", tenant.id);
+        self.call(Method::PUT, &path, json!({ "name": tenant.name }))
+            .await?;
+        for &(id, description, filter, health) in tenant.endpoints {
+            let endpoint = json!({
+                "url": receivers.url(tenant.id, health),
+                "description": description,
+                "event_types": filter.map(|pattern| [pattern]),
+                "retry": { "max_attempts": ATTEMPTS, "base_seconds": 1, "max_seconds": 2 },
+            });
+            self.call(Method::PUT, &format!("{path}/endpoints/{id}"), endpoint)
+                .await?;
+        }
+        Ok(())
+    }
+
+    async fn publish(&self, events: Vec<Value>) -> Result<()> {
+        self.call(Method::POST, "/v1/events", json!({ "events": events }))
+            .await
+    }
+
+    async fn call(&self, method: Method, path: &str, body: Value) -> Result<()> {
+        let request = self.client.request(method, format!("{}{path}", self.url));
+        let response = request.bearer_auth(self.key).json(&body).send().await?;
+        let (status, text) = (response.status(), response.text().await?);
+        ensure!(status.is_success(), "{path} answered {status}: {text}");
+        Ok(())
+    }
+}
