@@ -152,9 +152,10 @@ BEGIN
     RETURN folded;
 END $$;
 
--- How long an endpoint's oldest due delivery has waited, or NULL. One probe of `queue_lanes`.
-CREATE FUNCTION outhook.overdue_seconds(lane bigint) RETURNS double precision
-LANGUAGE sql STABLE AS $$
-    SELECT date_part('epoch', now() - due_at) FROM outhook.queue
-    WHERE endpoint = lane AND due_at <= now() ORDER BY due_at LIMIT 1
-$$;
+-- Since when the oldest due delivery of each active endpoint has waited. It takes one probe of
+-- `queue_lanes` for each, so the size of the backlog does not matter.
+CREATE VIEW outhook.overdue AS
+    SELECT t.endpoint,
+           (SELECT min(due_at) FROM outhook.queue WHERE endpoint = t.endpoint AND due_at <= now()) AS since
+    FROM outhook.totals t JOIN outhook.endpoints e ON e.key = t.endpoint
+    WHERE t.pending > 0 AND e.status = 'active';

@@ -55,14 +55,20 @@ pub async fn count(db: &Db, action: Action, selection: &Selection) -> sqlx::Resu
 }
 
 /// Notes what matches now, for [`advance`] to work off.
+///
+/// Endpoints take turns of a batch each, oldest first. A batch in plain order of age would lock
+/// all of them at once, and take many times as long.
 pub async fn start(db: &Db, id: Uuid, action: Action, selection: &Selection) -> sqlx::Result<()> {
     let mut query = QueryBuilder::new(
         "WITH matched AS (
-             SELECT d.event, d.endpoint, row_number() OVER (ORDER BY d.event, d.endpoint) - 1 AS position",
+             SELECT event, endpoint, row_number() OVER (ORDER BY turn, endpoint, event) - 1 AS position
+             FROM (
+                 SELECT d.event, d.endpoint, (row_number() OVER (PARTITION BY d.endpoint ORDER BY d.event) - 1) / ",
     );
+    query.push_bind(BATCH).push(" AS turn");
     selection.push_rows(&mut query, action);
     query
-        .push("), batches AS (INSERT INTO outhook.bulk_batches (bulk, position, events, endpoints) SELECT ")
+        .push(") turns), batches AS (INSERT INTO outhook.bulk_batches (bulk, position, events, endpoints) SELECT ")
         .push_bind(id)
         .push(", min(position), array_agg(event), array_agg(endpoint) FROM matched GROUP BY position / ")
         .push_bind(BATCH)

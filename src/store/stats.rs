@@ -139,9 +139,8 @@ pub async fn counts(db: &Db, keys: &[i64]) -> sqlx::Result<Counts> {
 
 pub async fn oldest_due_seconds(db: &Db, keys: &[i64]) -> sqlx::Result<Option<f64>> {
     sqlx::query_scalar(
-        "SELECT max(outhook.overdue_seconds(e.key))
-         FROM outhook.totals t JOIN outhook.endpoints e ON e.key = t.endpoint
-         WHERE t.pending > 0 AND e.status = 'active' AND (0 = ANY ($1) OR t.endpoint = ANY ($1))",
+        "SELECT date_part('epoch', now() - min(since)) FROM outhook.overdue
+         WHERE 0 = ANY ($1) OR endpoint = ANY ($1)",
     )
     .bind(keys)
     .fetch_one(db)
@@ -235,19 +234,18 @@ pub async fn in_trouble(
 /// One row for each condition, also where no endpoint is in it.
 pub async fn conditions(db: &Db) -> sqlx::Result<Vec<Condition>> {
     sqlx::query_as(
-        "SELECT status, count(key) AS endpoints, max(overdue) AS oldest_due_seconds
+        "SELECT status, count(key) AS endpoints, date_part('epoch', now() - min(since)) AS oldest_due_seconds
          FROM unnest(ARRAY['healthy', 'failing', 'paused', 'disabled']) status
          LEFT JOIN (
              SELECT e.key,
                     CASE WHEN e.status <> 'active' THEN e.status
                          WHEN h.failing_since IS NULL THEN 'healthy'
                          ELSE 'failing'
-                    END AS status,
-                    CASE WHEN e.status = 'active' AND t.pending > 0 THEN outhook.overdue_seconds(e.key) END AS overdue
+                    END AS status
              FROM outhook.endpoints e
              LEFT JOIN outhook.endpoint_health h ON h.endpoint = e.key
-             LEFT JOIN outhook.totals t ON t.endpoint = e.key
-         ) endpoint USING (status)
+         ) e USING (status)
+         LEFT JOIN outhook.overdue o ON o.endpoint = e.key
          GROUP BY status",
     )
     .fetch_all(db)
