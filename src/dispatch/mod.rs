@@ -4,6 +4,7 @@
 //! [`Scheduler`], owns all lanes of this node, so their limits need no locks. Whatever takes time
 //! runs in a task of its own and reports back to it.
 
+mod attempt;
 mod breaker;
 mod clock;
 mod handover;
@@ -15,6 +16,7 @@ mod route;
 mod scheduler;
 mod shares;
 mod tasks;
+mod upkeep;
 
 use std::{sync::Arc, time::Duration};
 

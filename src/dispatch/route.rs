@@ -49,8 +49,8 @@ pub struct Route {
     pub destination: Option<Arc<Destination>>,
     /// Its slot is being handed over.
     pub halted: bool,
-    pub untidy: bool,
-    pub tidying: bool,
+    untidy: bool,
+    tidying: bool,
     pub timer: Option<Instant>,
     pub last_read: Instant,
     /// Whether it was failing, and its circuit, as last stored.
@@ -182,6 +182,19 @@ impl Route {
             Knowledge::Stale | Knowledge::Loading => false,
         };
         needed && !self.tidying && !self.halted
+    }
+
+    pub fn begin_tidying(&mut self, now: Instant) {
+        (self.tidying, self.untidy, self.last_read) = (true, false, now);
+        self.lane.forget_unread();
+    }
+
+    pub fn tidied(&mut self, more: bool) {
+        self.tidying = false;
+        self.untidy |= more;
+        if self.knowledge != Knowledge::Closed {
+            self.lane.hint(Timestamp::UNIX_EPOCH);
+        }
     }
 
     /// Notes an attempt for the next batch of results, if it tells something new.

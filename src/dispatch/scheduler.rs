@@ -13,26 +13,24 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     Hint, Services, Tally,
+    attempt::attempt,
     clock::{Clock, Now},
     handover::Handover,
     reader::Reader,
     recorder::{Finished, Recorded, Recorder},
-    route::{Destination, Knowledge, Route},
+    route::Route,
     tasks::{Report, Tasks},
+    upkeep::{Loader, Tidier},
 };
 use crate::{
     cluster::{Term, slot_of},
-    domain::{Circuit, Next, RetryPolicy, Timestamp},
-    store::{
-        self,
-        lanes::{Job, Wakeup},
-    },
+    domain::{Circuit, Next},
+    store::lanes::Wakeup,
 };
 
 /// How often to look again at what changes with time but sets no timer: a hand-over, or lanes
 /// turning slow on a saturated node.
 const TICK: Duration = Duration::from_millis(25);
-const MAX_TIDYING: usize = 1;
 
 pub struct Scheduler {
     tasks: Tasks,
@@ -42,10 +40,8 @@ pub struct Scheduler {
     /// Lanes to which something has happened.
     touched: HashSet<i64>,
     timers: BTreeSet<(Instant, i64)>,
-    stale: HashSet<i64>,
-    loading: Vec<i64>,
-    untidy: BTreeSet<(Instant, i64)>,
-    tidying: usize,
+    loader: Loader,
+    tidier: Tidier,
     reader: Reader,
     recorder: Recorder,
     /// Committed, but a read that began earlier may still return them as pending.
@@ -66,10 +62,8 @@ impl Scheduler {
             routes: HashMap::new(),
             touched: HashSet::new(),
             timers: BTreeSet::new(),
-            stale: HashSet::new(),
-            loading: Vec::new(),
-            untidy: BTreeSet::new(),
-            tidying: 0,
+            loader: Loader::default(),
+            tidier: Tidier::default(),
             reader: Reader::default(),
             recorder: Recorder::default(),
             to_release: Vec::new(),
@@ -186,16 +180,9 @@ impl Scheduler {
                 self.wake(lanes);
             }
             Report::Loaded(endpoints) => {
-                let mut endpoints: HashMap<_, _> = endpoints
-                    .into_iter()
-                    .map(|loaded| (loaded.stored.endpoint.key, loaded))
-                    .collect();
-                let services = self.tasks.services.clone();
-                for endpoint in take(&mut self.loading) {
-                    self.touch(endpoint, |route| {
-                        route.learn(endpoints.remove(&endpoint), &services.keyring)
-                    });
-                }
+                let keyring = &self.tasks.services.keyring;
+                self.touched
+                    .extend(self.loader.loaded(endpoints, &mut self.routes, keyring));
             }
             Report::Read { asked, rows, now } => {
                 if let Some(time) = now {
@@ -234,13 +221,8 @@ impl Scheduler {
                 self.wake(wakeups);
             }
             Report::Tidied { endpoint, more } => {
-                self.tidying -= 1;
-                self.touch(endpoint, |route| {
-                    (route.tidying, route.untidy) = (false, route.untidy || more);
-                    if route.knowledge != Knowledge::Closed {
-                        route.lane.hint(Timestamp::UNIX_EPOCH);
-                    }
-                });
+                self.tidier.step_ended();
+                self.touch(endpoint, |route| route.tidied(more));
             }
         }
     }
@@ -313,64 +295,19 @@ impl Scheduler {
                     .map(|later| self.timers.remove(&(later, endpoint)));
                 self.timers.insert((at, endpoint));
             }
-            if route.knowledge == Knowledge::Stale {
-                self.stale.insert(endpoint);
-            } else if route.needs_tidying() {
-                self.untidy.insert((route.last_read, endpoint));
-            }
+            self.loader.consider(endpoint, route);
+            self.tidier.consider(endpoint, route);
             self.reader.consider(endpoint);
         }
 
-        self.load_stale();
-        self.tidy(now);
+        self.loader.load_if_needed(&mut self.routes, &self.tasks);
+        self.tidier
+            .step_if_needed(&mut self.routes, &self.tasks, now.instant);
         self.recorder
             .write_if_due(&mut self.routes, &self.tasks, now.instant);
         if !self.recorder.is_behind() {
             self.reader
                 .read_if_wanted(&mut self.routes, &self.tasks, now);
-        }
-    }
-
-    fn load_stale(&mut self) {
-        if !self.loading.is_empty() || self.stale.is_empty() {
-            return;
-        }
-        self.loading = self.stale.drain().collect();
-        for endpoint in &self.loading {
-            self.routes
-                .entry(*endpoint)
-                .and_modify(|route| route.knowledge = Knowledge::Loading);
-        }
-        let keys = self.loading.clone();
-        self.tasks.spawn(|tasks| async move {
-            let (endpoints, _) = tasks
-                .insist(|| store::lanes::endpoints(&tasks.services.db, &keys))
-                .await;
-            tasks.report(Report::Loaded(endpoints));
-        });
-    }
-
-    /// Lanes take turns, so that parking one huge backlog holds up no other.
-    fn tidy(&mut self, now: Now) {
-        while self.tidying < MAX_TIDYING
-            && let Some((_, endpoint)) = self.untidy.pop_first()
-        {
-            let Some(route) = self
-                .routes
-                .get_mut(&endpoint)
-                .filter(|route| route.needs_tidying())
-            else {
-                continue;
-            };
-            (route.tidying, route.untidy, route.last_read) = (true, false, now.instant);
-            route.lane.take_unread();
-            self.tidying += 1;
-            self.tasks.spawn(|tasks| async move {
-                let (more, _) = tasks
-                    .insist(|| store::lanes::tidy(&tasks.services.db, endpoint))
-                    .await;
-                tasks.report(Report::Tidied { endpoint, more });
-            });
         }
     }
 
@@ -382,42 +319,8 @@ impl Scheduler {
         };
         let idle = self.recorder.is_idle()
             && !self.reader.is_reading()
-            && self.loading.is_empty()
-            && self.tidying == 0;
+            && !self.loader.is_loading()
+            && !self.tidier.is_tidying();
         self.swept && idle && self.routes.values().all(done)
     }
-}
-
-async fn attempt(tasks: Tasks, destination: Arc<Destination>, endpoint: i64, event: i64, job: Job) {
-    // The process may have been frozen since this task was spawned.
-    if !tasks.term.is_valid() {
-        return;
-    }
-    let (started, number) = (Instant::now(), job.attempt_count + 1);
-    let attempt = tasks
-        .services
-        .sender
-        .send(&destination.target, &job.message, number)
-        .await;
-    tasks
-        .services
-        .metrics
-        .attempt(attempt.succeeded(), started.elapsed());
-
-    let policy = destination
-        .retry
-        .as_ref()
-        .or(job.retry.as_deref())
-        .unwrap_or(RetryPolicy::standard());
-    let next = attempt.next(policy, (number - job.attempt_base) as u32, rand::random());
-    let own = job.message.event_type.is_reserved();
-    tasks.report(Report::Finished(Box::new(Finished {
-        endpoint,
-        event,
-        version: job.version,
-        in_line: job.in_line,
-        own,
-        attempt,
-        next,
-    })));
 }

@@ -120,9 +120,8 @@ impl<J> Lane<J> {
         }
     }
 
-    /// Says whether there might be deliveries, and supposes from now on that there are none.
-    pub fn take_unread(&mut self) -> bool {
-        self.unread.take().is_some()
+    pub fn forget_unread(&mut self) {
+        self.unread = None;
     }
 
     /// How many deliveries it would read now.
