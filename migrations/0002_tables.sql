@@ -167,11 +167,11 @@ CREATE INDEX undelivered_by_endpoint ON outhook.settled (endpoint, state, event)
     WHERE state <> 'delivered';
 
 CREATE VIEW outhook.deliveries AS
-    SELECT event, endpoint, 'pending' COLLATE "C" AS state, attempt_count, due_at,
+    SELECT event, endpoint, 'pending'::text COLLATE "C" AS state, attempt_count, due_at,
            NULL::text AS parked_reason
     FROM outhook.queue
     UNION ALL
-    SELECT event, endpoint, state, attempt_count, NULL, parked_reason
+    SELECT event, endpoint, state, attempt_count, NULL::timestamptz, parked_reason
     FROM outhook.settled;
 
 CREATE TABLE outhook.attempts (
