@@ -85,6 +85,11 @@ DECLARE
     matches       record;
     repeat        record;
 BEGIN
+    -- The caller is about to acknowledge these events, whatever the database's default.
+    IF current_setting('synchronous_commit') = 'off' THEN
+        PERFORM set_config('synchronous_commit', 'on', true);
+    END IF;
+
     -- An event with a dedupe key must see the deliveries of those before it, so it starts a run.
     SELECT ARRAY(SELECT e.key FROM outhook.endpoints e WHERE e.ordered AND e.tenant = ANY (tenants)),
            keys, 1 || starts

@@ -137,7 +137,10 @@ impl Sender {
         self.client
             .execute(request)
             .await
-            .map_err(|error| failure::in_plain_words(&error))
+            .map_err(|error| match failure::in_plain_words(&error) {
+                words if self.behind_proxy => format!("{words} (through the proxy)"),
+                words => words,
+            })
     }
 }
 

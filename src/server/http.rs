@@ -35,7 +35,10 @@ pub async fn serve(
     );
     let connections = GracefulShutdown::new();
     let mut http = http1::Builder::new();
+    // `half_close` lets a request run to its end when its client hangs up. Dropped halfway, it would
+    // cost a database connection, and could commit events without waking their lanes.
     http.timer(TokioTimer::new())
+        .half_close(true)
         .header_read_timeout(HEADERS_WITHIN)
         .max_buf_size(BUFFER_BYTES);
 

@@ -7,20 +7,21 @@
 use std::{borrow::Cow, io, sync::Arc, time::Duration};
 
 use anyhow::Context;
-use deadpool::managed::{self, Metrics, Object, Pool, PoolError, RecycleResult};
+use deadpool::managed::{Manager, Metrics, Object, Pool, PoolError, RecycleResult};
 use futures_util::{
     FutureExt, StreamExt, TryFutureExt, TryStreamExt,
     future::BoxFuture,
     stream::{self, BoxStream},
 };
 use sqlx::{
-    ConnectOptions, Either, Execute, Executor, PgConnection, Postgres, SqlStr,
-    postgres::{PgConnectOptions, PgQueryResult, PgRow, PgStatement, PgTypeInfo},
+    ConnectOptions, Either, Execute, Executor, PgConnection, Postgres, Row, SqlStr,
+    postgres::{PgConnectOptions, PgDatabaseError, PgQueryResult, PgRow, PgStatement, PgTypeInfo},
 };
 use tokio::{sync::Semaphore, time::timeout};
 
 const CONNECT_WITHIN: Duration = Duration::from_secs(3);
 const ANSWER_WITHIN: Duration = Duration::from_secs(15);
+const ISOLATION: &str = "default_transaction_isolation";
 
 /// A pool whose every statement has a deadline. `&Db` is an sqlx executor.
 #[derive(Clone)]
@@ -32,17 +33,56 @@ pub struct Db {
 
 struct Connector(PgConnectOptions);
 
-impl managed::Manager for Connector {
+impl Manager for Connector {
     type Type = PgConnection;
     type Error = sqlx::Error;
 
     async fn create(&self) -> sqlx::Result<PgConnection> {
-        self.0.connect().await
+        let mut connection = self.0.connect().await?;
+        if !reads_committed(&mut connection).await? {
+            connection = self.connect_reading_committed().await?;
+        }
+        // A session that waits for a lock would otherwise outlive its closed connection, and those
+        // would pile up. Behind a pooler this reaches only some sessions, and harms none.
+        let watch = sqlx::raw_sql("SET client_connection_check_interval = '2s'");
+        match connection.execute(watch).await {
+            // Not every operating system has it.
+            Ok(_) | Err(sqlx::Error::Database(_)) => Ok(connection),
+            Err(error) => Err(error),
+        }
     }
 
     async fn recycle(&self, _: &mut PgConnection, _: &Metrics) -> RecycleResult<sqlx::Error> {
         Ok(())
     }
+}
+
+impl Connector {
+    /// Not with `SET`, which behind a pooler would change the application's sessions instead.
+    async fn connect_reading_committed(&self) -> sqlx::Result<PgConnection> {
+        let options = self.0.clone().options([(ISOLATION, "read committed")]);
+        match options.connect().await {
+            Ok(mut connection) => {
+                if reads_committed(&mut connection).await? {
+                    return Ok(connection);
+                }
+            }
+            Err(error) if sqlstate(&error).as_deref() != Some("08P01") => return Err(error),
+            Err(_) => {}
+        }
+        let remedy = format!(
+            "outhook cannot choose its isolation level through a pooler: \
+             run ALTER ROLE <its role> SET {ISOLATION} = 'read committed'"
+        );
+        Err(sqlx::Error::Configuration(remedy.into()))
+    }
+}
+
+/// The schema's functions take a lock and then look. At a stricter level they would not see what
+/// the lock's last holder wrote.
+async fn reads_committed(connection: &mut PgConnection) -> sqlx::Result<bool> {
+    let level = sqlx::raw_sql("SHOW default_transaction_isolation");
+    Ok(connection.fetch_one(level).await?.try_get::<&str, _>(0)? == "read committed")
 }
 
 impl Db {
@@ -85,7 +125,7 @@ impl Db {
 
     /// A connection outside the pool.
     pub async fn connect(&self) -> sqlx::Result<PgConnection> {
-        timeout(ANSWER_WITHIN, self.pool.manager().0.connect())
+        timeout(ANSWER_WITHIN, self.pool.manager().create())
             .await
             .map_err(|_| no_answer())?
     }
@@ -107,8 +147,11 @@ impl Db {
         let connection: &mut PgConnection = in_use.0.as_mut().expect("just set");
         let answer = timeout(self.deadline, connection.fetch_many(query).try_collect()).await;
         let answer = answer.unwrap_or_else(|_| Err(no_answer()));
-        if answer.as_ref().is_err_and(is_outage) {
-            // The idle connections lead to the same place.
+        if answer
+            .as_ref()
+            .is_err_and(|error| is_outage(error) || is_outdated(error))
+        {
+            // The idle connections are no better.
             self.pool.retain(|_, _| false);
         } else {
             in_use.0.take();
@@ -149,11 +192,20 @@ fn is_outage(error: &sqlx::Error) -> bool {
     }
 }
 
+/// A migration has added a column to what the connection's prepared statement returns.
+fn is_outdated(error: &sqlx::Error) -> bool {
+    let error = error
+        .as_database_error()
+        .and_then(|error| error.try_downcast_ref());
+    error.and_then(PgDatabaseError::routine) == Some("RevalidateCachedQuery")
+}
+
 /// Whether the same statement may well succeed later.
 pub fn is_transient(error: &sqlx::Error) -> bool {
     // Rolled back; out of resources; not ready or locked; cancelled; refused at the door.
     let classes = ["40", "53", "55", "57", "28", "3D"];
     is_outage(error)
+        || is_outdated(error)
         || matches!(error, sqlx::Error::PoolTimedOut | sqlx::Error::PoolClosed)
         || sqlstate(error).is_some_and(|code| classes.iter().any(|class| code.starts_with(class)))
 }

@@ -19,7 +19,7 @@ const OLDEST_RELEASE: &str = "0.1.0";
 /// `CREATE SCHEMA IF NOT EXISTS` would ask for a right on the database even when the schema exists.
 const PREAMBLE: &str = "\
 DO $$ BEGIN
-    IF to_regnamespace('outhook') IS NULL THEN
+    IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = 'outhook') THEN
         CREATE SCHEMA outhook;
     END IF;
 END $$;
@@ -77,6 +77,13 @@ pub async fn prepare(db: &Db, apply: bool) -> anyhow::Result<()> {
     ensure!(
         major >= 14,
         "outhook needs PostgreSQL 14 or later, and the one in DATABASE_URL is {major}"
+    );
+    let encoding: String = sqlx::query_scalar("SHOW server_encoding")
+        .fetch_one(&mut connection)
+        .await?;
+    ensure!(
+        matches!(encoding.as_str(), "UTF8" | "SQL_ASCII"),
+        "outhook needs a database whose encoding is UTF8, and the one in DATABASE_URL has {encoding}"
     );
 
     loop {
