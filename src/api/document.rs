@@ -1,6 +1,6 @@
 //! The parts of the OpenAPI document that all routes share, and the page that shows it.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use axum::{
     Router,
@@ -13,19 +13,15 @@ use bytes::Bytes;
 use utoipa::{
     OpenApi as _,
     openapi::{
-        Content, OpenApi, Ref, Required, ResponseBuilder,
+        Content, OpenApi, Ref, RefOr, Required, ResponseBuilder,
         path::{Operation, ParameterBuilder, ParameterIn},
-        schema::{Object, Type},
+        schema::{ArrayItems, Object, Schema, Type},
         security::{Http, HttpAuthScheme, SecurityScheme},
     },
 };
 
 use super::problem::{self, Problem};
-use crate::{
-    app::App,
-    domain::{DeliveryState, TenantId},
-    error::Error,
-};
+use crate::{app::App, domain::TenantId, error::Error};
 
 #[derive(utoipa::OpenApi)]
 #[openapi(
@@ -35,7 +31,7 @@ use crate::{
             Each operation lists the key roles that may call it as its security scopes. \
             A key that has a tenant sees only that tenant. Enums may grow."
     ),
-    components(schemas(Problem, TenantId, DeliveryState))
+    components(schemas(Problem, TenantId))
 )]
 struct Head;
 
@@ -53,6 +49,7 @@ pub fn head() -> OpenApi {
 
 /// Adds what follows from each route's shape: its path parameters, and the errors it can give.
 pub fn complete(document: &mut OpenApi) {
+    name_page_items(&mut document.components.get_or_insert_default().schemas);
     for (path, item) in &mut document.paths.paths {
         for operation in [
             &mut item.get,
@@ -67,6 +64,25 @@ pub fn complete(document: &mut OpenApi) {
             add_path_parameters(path, operation);
             add_problems(path, operation);
         }
+    }
+}
+
+/// utoipa spells a `Page<T>`'s item out in place, which gives a generated client two types for it.
+fn name_page_items(schemas: &mut BTreeMap<String, RefOr<Schema>>) {
+    let mut items = Vec::new();
+    for (name, page) in schemas.iter_mut() {
+        if let (Some(item), RefOr::T(Schema::Object(page))) = (name.strip_prefix("Page_"), page)
+            && let Some(RefOr::T(Schema::Array(data))) = page.properties.get_mut("data")
+            && let ArrayItems::RefOrSchema(inline) = &mut data.items
+        {
+            items.push((
+                item.to_owned(),
+                std::mem::replace(&mut **inline, Ref::from_schema_name(item).into()),
+            ));
+        }
+    }
+    for (name, item) in items {
+        schemas.entry(name).or_insert(item);
     }
 }
 
@@ -129,7 +145,7 @@ fn add_problems(path: &str, operation: &mut Operation) {
             .or_insert_with(|| ResponseBuilder::new().description(description).into());
     }
     for (_, response) in responses.range_mut("400".to_owned()..) {
-        if let utoipa::openapi::RefOr::T(response) = response {
+        if let RefOr::T(response) = response {
             response.content.insert(
                 problem::MEDIA_TYPE.into(),
                 Content::new(Some(Ref::from_schema_name("Problem"))).into(),

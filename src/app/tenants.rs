@@ -20,13 +20,13 @@ const ERASE_FOR: Duration = Duration::from_secs(5);
 
 /// A field that is left out keeps its value, and `null` restores its default.
 #[derive(Default, Deserialize, ToSchema)]
-#[serde(default, deny_unknown_fields)]
+#[serde(deny_unknown_fields)]
 #[schema(example = json!({"name": "Acme", "weight": 3}))]
 pub struct TenantChange {
-    #[serde(deserialize_with = "given")]
+    #[serde(default, deserialize_with = "given")]
     pub name: Option<Option<Label>>,
     /// 1 by default.
-    #[serde(deserialize_with = "given")]
+    #[serde(default, deserialize_with = "given")]
     #[schema(minimum = 1, maximum = 1000)]
     pub weight: Option<Option<i32>>,
 }

@@ -10,12 +10,15 @@ use hyper_util::{
     service::TowerToHyperService,
 };
 use tokio::{net::TcpListener, sync::Semaphore};
+use tokio_io_timeout::TimeoutWriter;
 use tokio_util::sync::CancellationToken;
 
 use crate::error::Error;
 
 /// It also ends a connection that is idle for this long.
 const HEADERS_WITHIN: Duration = Duration::from_secs(20);
+/// For a client that has stopped reading its answer.
+const READS_WITHIN: Duration = Duration::from_secs(30);
 const BUFFER_BYTES: usize = 64 * 1024;
 /// Clients past the limit that are told so. Any more are just hung up on.
 const REFUSALS: usize = 64;
@@ -51,8 +54,10 @@ pub async fn serve(
             .find_map(|(seats, router)| Some((seats.clone().try_acquire_owned().ok()?, router)));
         let Some((seat, router)) = seat else { continue };
         let _ = stream.set_nodelay(true);
+        let mut stream = TimeoutWriter::new(stream);
+        stream.set_timeout(Some(READS_WITHIN));
         let connection = connections.watch(http.serve_connection(
-            TokioIo::new(stream),
+            TokioIo::new(Box::pin(stream)),
             TowerToHyperService::new(router.clone()),
         ));
         tokio::spawn(async move {
