@@ -8,6 +8,7 @@ mod endpoints;
 mod events;
 pub mod jobs;
 pub mod keys;
+mod preview;
 pub mod sources;
 pub mod stats;
 mod tenants;
