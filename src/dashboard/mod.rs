@@ -1,4 +1,114 @@
-use crate::app::App;
-pub fn router(_: &App) -> axum::Router<App> {
-    axum::Router::new()
+//! The pages. Handlers call the same `App` methods as the API; templates and assets are in `web/`.
+
+mod area;
+mod assets;
+mod chart;
+mod cookies;
+mod curl;
+mod explain;
+mod form;
+mod gate;
+mod json;
+mod pages;
+mod problem;
+mod visit;
+mod words;
+
+use axum::{
+    Extension, Router,
+    middleware::{from_fn, from_fn_with_state},
+    response::Redirect,
+    routing::{get, post},
+};
+
+use self::{area::Area, pages::*};
+use crate::{app::App, domain::Permission};
+
+pub fn router(app: &App) -> Router<App> {
+    let operator = tenant_pages()
+        .merge(operator_pages())
+        .route("/", get(overview::show));
+    // Nesting would serve `/` as `/portal`, which is outside the folder that cookies and proxies know.
+    let portal = Router::new()
+        .nest("/portal", tenant_pages())
+        .route("/portal/", get(overview::show));
+    Router::new()
+        .merge(area(app, Area::Operator, operator))
+        .merge(area(app, Area::Portal, portal))
+        .route("/portal", get(Redirect::permanent("/portal/")))
+}
+
+/// Puts `pages` behind a session, and adds the ways in and out.
+fn area(app: &App, area: Area, pages: Router<App>) -> Router<App> {
+    let at = |path| format!("{}/{path}", area.base());
+    pages
+        .route(&at("sign-out"), post(sign_in::sign_out))
+        .route_layer(from_fn_with_state(app.clone(), gate::admit))
+        .route(&at("sign-in"), get(sign_in::show).post(sign_in::submit))
+        .route(&at("enter"), get(sign_in::enter))
+        .route(&at("assets/{version}/{name}"), get(assets::serve))
+        .route_layer(from_fn(gate::protect))
+        .route_layer(Extension(area))
+}
+
+/// What a tenant has. A key without a tenant sees all tenants in the same pages.
+fn tenant_pages() -> Router<App> {
+    let delivery = Router::new()
+        .route("/", get(delivery::show))
+        .route("/replay", post(delivery::replay))
+        .route("/discard", post(delivery::discard));
+    let endpoint = Router::new()
+        .route("/", get(endpoint::show))
+        .route(
+            "/edit",
+            get(endpoint_form::edit).post(endpoint_form::update),
+        )
+        .route("/pause", post(endpoint::pause))
+        .route("/resume", post(endpoint::resume))
+        .route("/recover", post(endpoint::recover))
+        .route("/rotate", post(endpoint::rotate))
+        .route("/test", post(endpoint::test))
+        .route("/delete", post(endpoint::delete));
+    Router::new()
+        .route("/deliveries", get(deliveries::list))
+        .route("/deliveries/{action}", get(bulk::confirm).post(bulk::start))
+        .route("/deliveries/selected/{action}", post(bulk::selected))
+        .route("/bulk/{id}", get(bulk::progress))
+        .route("/events", get(events::list))
+        .route("/endpoints", get(endpoint::list))
+        .route(
+            "/endpoints/new",
+            get(endpoint_form::blank).post(endpoint_form::create),
+        )
+        .route("/tenants/{tenant}/events/{id}", get(events::show))
+        .nest("/tenants/{tenant}/deliveries/{id}", delivery)
+        .nest("/tenants/{tenant}/endpoints/{id}", endpoint)
+}
+
+/// What concerns all tenants.
+fn operator_pages() -> Router<App> {
+    Router::new()
+        .route("/keys", get(keys::list).post(keys::create))
+        .route("/keys/{id}/revoke", post(keys::revoke))
+        .route("/tenants/{tenant}/delete", post(tenants::delete))
+        .route_layer(from_fn_with_state(
+            [Permission::Administer; 2],
+            gate::everywhere,
+        ))
+        .route("/tenants", get(tenants::list))
+        .route(
+            "/tenants/{tenant}",
+            get(tenants::show).post(tenants::update),
+        )
+        .route("/tenants/{tenant}/portal-link", post(tenants::portal_link))
+        .route("/sources", get(sources::list))
+        .route("/rejections/retry", post(sources::retry_all))
+        .route("/rejections/{id}", get(sources::rejection))
+        .route("/rejections/{id}/retry", post(sources::retry))
+        .route("/rejections/{id}/discard", post(sources::discard))
+        .route("/jobs", get(jobs::list))
+        .route_layer(from_fn_with_state(
+            [Permission::Inspect, Permission::Operate],
+            gate::everywhere,
+        ))
 }

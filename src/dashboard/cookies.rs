@@ -1,0 +1,98 @@
+//! What the browser keeps for us. Each cookie is sealed with the encryption key, so any node can
+//! read it and nobody else can read or make one.
+
+use axum::http::HeaderMap;
+use axum_extra::extract::cookie::{Cookie, CookieJar, SameSite};
+use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use chrono::{TimeDelta, Utc};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use super::area::Area;
+use crate::{app::App, domain::Timestamp};
+
+pub trait Sealed: Serialize + DeserializeOwned {
+    const NAME: &str;
+    const LIFETIME: TimeDelta;
+}
+
+/// The key is checked on every request, so the session ends when the key does.
+#[derive(Serialize, Deserialize)]
+pub struct Session {
+    pub key: String,
+    pub csrf: String,
+}
+
+impl Session {
+    pub fn new(key: &str) -> Self {
+        Self {
+            key: key.to_owned(),
+            csrf: hex::encode(rand::random::<[u8; 16]>()),
+        }
+    }
+}
+
+impl Sealed for Session {
+    const NAME: &str = "session";
+    const LIFETIME: TimeDelta = TimeDelta::hours(12);
+}
+
+/// What a change has to say, on the page that follows it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Flash {
+    pub message: String,
+    /// To be shown this once.
+    pub secret: Option<String>,
+}
+
+impl Sealed for Flash {
+    const NAME: &str = "flash";
+    const LIFETIME: TimeDelta = TimeDelta::minutes(1);
+}
+
+/// The cookies of one area. An operator who opens a portal link keeps their own session.
+pub struct Cookies<'a> {
+    pub app: &'a App,
+    pub area: Area,
+}
+
+impl Cookies<'_> {
+    pub fn get<T: Sealed>(&self, headers: &HeaderMap) -> Option<T> {
+        let name = self.name::<T>();
+        let sealed = URL_SAFE_NO_PAD
+            .decode(CookieJar::from_headers(headers).get(&name)?.value())
+            .ok()?;
+        let json = self.app.keyring.open(&name, &sealed).ok()?;
+        let (expires_at, value): (Timestamp, T) = serde_json::from_slice(&json).ok()?;
+        (expires_at > Utc::now()).then_some(value)
+    }
+
+    pub fn set<T: Sealed>(&self, value: &T) -> CookieJar {
+        let json = serde_json::to_vec(&(Utc::now() + T::LIFETIME, value))
+            .expect("strings and a time are JSON");
+        let sealed = self.app.keyring.seal(&self.name::<T>(), &json);
+        CookieJar::new().add(self.cookie::<T>(URL_SAFE_NO_PAD.encode(sealed)))
+    }
+
+    pub fn remove<T: Sealed>(&self) -> CookieJar {
+        let mut cookie = self.cookie::<T>(String::new());
+        cookie.make_removal();
+        CookieJar::new().add(cookie)
+    }
+
+    fn cookie<T: Sealed>(&self, value: String) -> Cookie<'static> {
+        Cookie::build((self.name::<T>(), value))
+            .path(self.area.home())
+            .http_only(true)
+            // `Strict` would withhold it from the page that a link on another site leads to.
+            .same_site(SameSite::Lax)
+            .secure(self.app.public_url.scheme() == "https")
+            .build()
+    }
+
+    fn name<T: Sealed>(&self) -> String {
+        match self.area {
+            Area::Operator => format!("outhook_{}", T::NAME),
+            Area::Portal => format!("outhook_portal_{}", T::NAME),
+        }
+    }
+}

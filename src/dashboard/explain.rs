@@ -1,0 +1,87 @@
+//! What happened, in plain words.
+
+use std::borrow::Cow;
+
+use axum::http::StatusCode;
+
+use super::words::Message;
+use crate::{
+    domain::{Attempt, Circuit, DeliveryState, Payload, endpoint::Status},
+    store::deliveries::Delivery,
+};
+
+impl Attempt {
+    pub(super) fn headline(&self) -> String {
+        outcome(self.status_code, self.error.as_deref()).unwrap_or_default()
+    }
+
+    pub(super) fn body(&self) -> Option<Cow<'_, str>> {
+        self.response_body
+            .as_deref()
+            .filter(|body| !body.is_empty())
+            .map(String::from_utf8_lossy)
+    }
+}
+
+impl Delivery {
+    pub(super) fn headline(&self) -> String {
+        let untried = match self.state {
+            DeliveryState::Pending if self.next_attempt_at.is_none() => "Waiting its turn",
+            DeliveryState::Pending => "Not yet sent",
+            DeliveryState::Parked => "Endpoint was disabled",
+            _ => "Never sent",
+        };
+        outcome(self.last_status_code, self.last_error.as_deref())
+            .unwrap_or_else(|| untried.to_owned())
+    }
+}
+
+impl Payload {
+    pub(super) fn text(&self) -> Cow<'_, str> {
+        String::from_utf8_lossy(self.bytes())
+    }
+}
+
+impl Status {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Active => "active",
+            Self::Paused => "paused",
+            Self::Disabled => "disabled",
+        }
+    }
+}
+
+fn outcome(status: Option<i32>, error: Option<&str>) -> Option<String> {
+    let Some(status) = status else {
+        return error.map(str::capitalized);
+    };
+    let reason = StatusCode::from_u16(status as u16)
+        .ok()
+        .and_then(|status| status.canonical_reason());
+    let note = if status / 100 == 3 {
+        " (redirects are not followed)"
+    } else {
+        ""
+    };
+    Some(reason.map_or_else(
+        || format!("Status {status}{note}"),
+        |reason| format!("{status} {reason}{note}"),
+    ))
+}
+
+pub fn disabled(reason: &str) -> &'static str {
+    match reason {
+        "gone" => "Disabled because it answered 410 Gone",
+        "failing" => "Disabled after five days of failure",
+        _ => "Disabled by hand",
+    }
+}
+
+pub fn circuit(circuit: &Circuit) -> &'static str {
+    match circuit {
+        Circuit::Closed => "Closed: sending at full speed",
+        Circuit::Open => "Open: one attempt a second, until one succeeds",
+        Circuit::Recovering => "Recovering: speeding up again",
+    }
+}

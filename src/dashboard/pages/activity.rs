@@ -1,0 +1,42 @@
+//! The figures and the chart of all tenants, of one, or of an endpoint.
+
+use super::prelude::*;
+use crate::{
+    dashboard::chart::Chart,
+    domain::{EndpointId, TenantId},
+    error::Result,
+    store::stats::{Counts, Scope},
+};
+
+#[derive(Template)]
+#[template(path = "activity.html")]
+pub struct Activity<'a> {
+    visit: &'a Visit,
+    /// They pick out the same deliveries in their list.
+    pub filters: Form,
+    pub counts: Counts,
+    oldest_due_seconds: Option<f64>,
+    /// Of a single endpoint.
+    pub mean_latency_ms: Option<f64>,
+    chart: Chart,
+}
+
+impl<'a> Activity<'a> {
+    pub async fn load(visit: &'a Visit, scope: Scope<'_>, filters: Form) -> Result<Self> {
+        let range = visit.query.value("range")?.unwrap_or_default();
+        let stats = visit.app.stats(scope).await?;
+        let chart = Chart::new(stats.outcomes, range);
+        Ok(Self {
+            visit,
+            filters,
+            counts: stats.counts,
+            oldest_due_seconds: stats.oldest_due_seconds,
+            mean_latency_ms: None,
+            chart,
+        })
+    }
+}
+
+pub fn of_endpoint(tenant: &TenantId, id: &EndpointId) -> Form {
+    Form::from_iter([("tenant", tenant.as_str()), ("endpoint", id.as_str())])
+}

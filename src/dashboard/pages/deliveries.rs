@@ -1,0 +1,81 @@
+//! The list of deliveries, with its filters and its search.
+
+use super::{events, prelude::*};
+use crate::{
+    domain::{Invalid, Page, Paging, Permission},
+    store::{
+        deliveries::{Delivery, DeliveryFilter},
+        endpoints::Endpoint,
+        events::Event,
+    },
+};
+
+#[derive(Template)]
+#[template(path = "deliveries.html")]
+struct Deliveries {
+    deliveries: Page<Delivery>,
+    /// Events that the search found, but that have no delivery.
+    undelivered: Vec<Event>,
+    /// To choose from, once the tenant is known.
+    endpoints: Vec<Endpoint>,
+    visit: Visit,
+}
+
+impl Deliveries {
+    fn endpoint_name(&self) -> &str {
+        let id = self.visit.param("endpoint");
+        self.endpoints
+            .iter()
+            .find(|endpoint| endpoint.id.as_str() == id)
+            .map_or(id, |endpoint| endpoint.url.without_scheme())
+    }
+}
+
+pub fn filter(query: &Form) -> Result<DeliveryFilter, Invalid> {
+    Ok(DeliveryFilter {
+        state: query.value("state")?,
+        endpoint_id: query.value("endpoint")?,
+        event_id: None,
+        event_type: query.value("type")?,
+        search: query.value("q")?,
+        since: query.time("since")?,
+        until: query.time("until")?,
+    })
+}
+
+pub async fn list(visit: Visit) -> Answer {
+    let (app, scope, filter) = (
+        &visit.app,
+        visit.scope(Permission::Read, &visit.query)?,
+        filter(&visit.query)?,
+    );
+    let deliveries = app.deliveries(&scope, &filter, visit.paging()?).await?;
+
+    let (mut undelivered, mut endpoints) = (vec![], vec![]);
+    if filter.search.is_some() && visit.param("cursor").is_empty() {
+        undelivered = app
+            .events(&scope, &events::filter(&visit.query)?, Paging::default())
+            .await?
+            .data;
+        undelivered.retain(|event| event.delivery_count == 0);
+    }
+    if scope.tenant.is_some() {
+        endpoints = app
+            .endpoints(
+                &scope,
+                None,
+                Paging {
+                    limit: 500,
+                    ..Paging::default()
+                },
+            )
+            .await?
+            .data;
+    }
+    Ok(render(Deliveries {
+        deliveries,
+        undelivered,
+        endpoints,
+        visit,
+    }))
+}

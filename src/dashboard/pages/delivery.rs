@@ -1,0 +1,84 @@
+//! One delivery: its attempts, its payload, and what to do about it.
+
+use chrono::{TimeDelta, Utc};
+
+use super::prelude::*;
+use crate::{
+    dashboard::curl,
+    domain::{Attempt, DeliveryId, Page, ParkedReason, Timestamp, endpoint::Status},
+    error::Error,
+    store::{deliveries::Delivery, endpoints::Endpoint, events::Event},
+};
+
+#[derive(Template)]
+#[template(path = "delivery.html")]
+struct Details {
+    delivery: Delivery,
+    event: Event,
+    /// Unless it has been deleted.
+    endpoint: Option<Endpoint>,
+    attempts: Page<Attempt>,
+    curl: Option<String>,
+    visit: Visit,
+}
+
+impl Details {
+    fn is_replayable(&self) -> bool {
+        self.endpoint
+            .as_ref()
+            .is_some_and(|endpoint| endpoint.status != Status::Disabled)
+    }
+
+    fn ran_out(&self) -> bool {
+        self.delivery.parked_reason == Some(ParkedReason::AttemptsExhausted)
+    }
+
+    fn waiting_behind(&self) -> Option<i64> {
+        self.delivery.waiting_behind.filter(|&waiting| waiting > 0)
+    }
+
+    /// Someone who has just pressed "Replay" is waiting for the result.
+    fn refresh_seconds(&self) -> u8 {
+        let imminent = |at: Timestamp| (at - Utc::now()).abs() < TimeDelta::seconds(15);
+        if self.delivery.next_attempt_at.is_some_and(imminent) {
+            1
+        } else {
+            5
+        }
+    }
+}
+
+pub async fn show(visit: Visit, Owned(access, id): Owned<DeliveryId>) -> Answer {
+    let app = &visit.app;
+    let delivery = app.delivery(&access, id).await?;
+    let event = app.event(&access, &delivery.event_id).await?;
+    let attempts = app.attempts(&access, id, visit.paging()?).await?;
+    let endpoint = match app.endpoint(&access, &delivery.endpoint_id).await {
+        Err(Error::NotFound(_)) => None,
+        // A new endpoint may have taken a deleted one's id.
+        found => Some(found?).filter(|endpoint| endpoint.key == id.endpoint),
+    };
+    let curl = app
+        .preview(&access, &delivery, &event)
+        .await?
+        .as_ref()
+        .map(curl::command);
+    Ok(render(Details {
+        delivery,
+        event,
+        endpoint,
+        attempts,
+        curl,
+        visit,
+    }))
+}
+
+pub async fn replay(visit: Visit, Owned(access, id): Owned<DeliveryId>) -> Answer {
+    visit.app.replay(&access, id).await?;
+    Ok(visit.done(visit.parent(), "Replayed. The new attempt appears below."))
+}
+
+pub async fn discard(visit: Visit, Owned(access, id): Owned<DeliveryId>) -> Answer {
+    visit.app.discard(&access, id).await?;
+    Ok(visit.done(visit.parent(), "Delivery discarded."))
+}

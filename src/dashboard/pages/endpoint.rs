@@ -1,0 +1,184 @@
+//! Endpoints: the list, one of them, and its buttons.
+
+use super::{
+    activity::{self, Activity},
+    bulk,
+    prelude::*,
+};
+use crate::{
+    app::{Access, App, Rotation},
+    domain::{
+        Attempt, Circuit, Cursor, DeliveryState, EndpointId, Paging, Permission,
+        endpoint::{BodyFormat, Change, Status},
+    },
+    error::Result,
+    store::{
+        bulk::{Action, Selection},
+        deliveries::{Delivery, DeliveryFilter},
+        endpoints::Endpoint,
+        stats::{EndpointStats, Scope},
+    },
+};
+
+#[derive(Template)]
+#[template(path = "endpoints.html")]
+struct Endpoints {
+    endpoints: Vec<(Endpoint, EndpointStats)>,
+    next_cursor: Option<Cursor>,
+    visit: Visit,
+}
+
+#[derive(Template)]
+#[template(path = "endpoint.html")]
+struct Details<'a> {
+    visit: &'a Visit,
+    endpoint: Endpoint,
+    activity: Activity<'a>,
+    recent: Vec<Delivery>,
+    secret: Option<String>,
+}
+
+#[derive(Template)]
+#[template(path = "endpoint_test.html")]
+struct Tested {
+    attempt: Attempt,
+    visit: Visit,
+}
+
+pub async fn with_stats(
+    app: &App,
+    endpoints: Vec<Endpoint>,
+) -> Result<Vec<(Endpoint, EndpointStats)>> {
+    let keys: Vec<i64> = endpoints.iter().map(|endpoint| endpoint.key).collect();
+    let stats = app.endpoint_stats(&keys).await?;
+    Ok(endpoints
+        .into_iter()
+        .zip(keys.iter().map(|key| stats[key]))
+        .collect())
+}
+
+pub async fn list(visit: Visit) -> Answer {
+    let page = visit
+        .app
+        .endpoints(
+            &visit.scope(Permission::Read, &visit.query)?,
+            None,
+            visit.paging()?,
+        )
+        .await?;
+    Ok(render(Endpoints {
+        endpoints: with_stats(&visit.app, page.data).await?,
+        next_cursor: page.next_cursor,
+        visit,
+    }))
+}
+
+pub async fn show(visit: Visit, Owned(access, id): Owned<EndpointId>) -> Answer {
+    let app = &visit.app;
+    let endpoint = app.endpoint(&access, &id).await?;
+    let mut activity = Activity::load(
+        &visit,
+        Scope::Endpoint(endpoint.key),
+        activity::of_endpoint(&access.tenant, &id),
+    )
+    .await?;
+    activity.mean_latency_ms =
+        app.endpoint_stats(&[endpoint.key]).await?[&endpoint.key].mean_latency_ms;
+    let secret = match visit.param("reveal") {
+        "secret" if access.may(Permission::Manage) => {
+            Some(app.endpoint_secret(&access, &id).await?.reveal().to_owned())
+        }
+        _ => None,
+    };
+    let its_own = DeliveryFilter {
+        endpoint_id: Some(id),
+        ..DeliveryFilter::default()
+    };
+    let recent = app
+        .deliveries(
+            &access.into(),
+            &its_own,
+            Paging {
+                limit: 5,
+                ..Paging::default()
+            },
+        )
+        .await?
+        .data;
+    Ok(render(Details {
+        visit: &visit,
+        endpoint,
+        activity,
+        recent,
+        secret,
+    }))
+}
+
+pub async fn pause(visit: Visit, Owned(access, id): Owned<EndpointId>) -> Answer {
+    set_status(&visit.app, &access, &id, Status::Paused).await?;
+    Ok(visit.done(visit.parent(), "Endpoint paused."))
+}
+
+pub async fn resume(visit: Visit, Owned(access, id): Owned<EndpointId>) -> Answer {
+    set_status(&visit.app, &access, &id, Status::Active).await?;
+    Ok(visit.done(visit.parent(), "The endpoint is active again."))
+}
+
+/// Sends everything that it has missed, now.
+pub async fn recover(visit: Visit, Owned(access, id): Owned<EndpointId>) -> Answer {
+    set_status(&visit.app, &access, &id, Status::Active).await?;
+    let filters = activity::of_endpoint(&access.tenant, &id);
+    let missed = Selection {
+        tenant: Some(access.tenant),
+        endpoint_id: Some(id),
+        states: vec![DeliveryState::Parked, DeliveryState::Pending],
+        ..Selection::default()
+    };
+    Ok(bulk::watch(
+        &visit,
+        &visit.app.start_bulk(Action::Replay, &missed).await?,
+        &filters,
+    ))
+}
+
+pub async fn rotate(visit: Visit, Owned(access, id): Owned<EndpointId>) -> Answer {
+    let rotation = Rotation {
+        secret: None,
+        overlap_seconds: visit.form.whole_number("overlap_seconds")?,
+    };
+    let secret = visit.app.rotate_secret(&access, &id, rotation).await?;
+    Ok(visit.hand_over(
+        visit.parent(),
+        "Secret rotated. Give the new one to the receiver.",
+        secret.reveal(),
+    ))
+}
+
+pub async fn test(visit: Visit, Owned(access, id): Owned<EndpointId>) -> Answer {
+    Ok(render(Tested {
+        attempt: visit.app.test_endpoint(&access, &id).await?,
+        visit,
+    }))
+}
+
+pub async fn delete(visit: Visit, Owned(access, id): Owned<EndpointId>) -> Answer {
+    visit.app.delete_endpoint(&access, &id).await?;
+    Ok(visit.done(&format!("{}/endpoints", visit.base()), "Endpoint deleted."))
+}
+
+async fn set_status(
+    app: &App,
+    access: &Access,
+    id: &EndpointId,
+    status: Status,
+) -> Result<Endpoint> {
+    app.update_endpoint(
+        access,
+        id,
+        Change {
+            status: Some(Some(status)),
+            ..Change::default()
+        },
+    )
+    .await
+}

@@ -1,0 +1,27 @@
+//! One file for each page, or for a few that belong together.
+
+mod activity;
+pub mod bulk;
+pub mod deliveries;
+pub mod delivery;
+pub mod endpoint;
+pub mod endpoint_form;
+pub mod events;
+pub mod jobs;
+pub mod keys;
+pub mod overview;
+pub mod sign_in;
+pub mod sources;
+pub mod tenants;
+
+/// What every page needs, with the traits that templates call.
+mod prelude {
+    pub use askama::Template;
+
+    pub use crate::dashboard::{
+        form::Form,
+        problem::{Answer, render},
+        visit::{Named, Owned, Visit},
+        words::{Address, Count, Measure, Message, Moment},
+    };
+}

@@ -1,0 +1,149 @@
+//! The ways into a session, and out of it.
+
+use axum::{
+    Extension,
+    body::Body,
+    extract::{RawQuery, State},
+    http::StatusCode,
+    response::{IntoResponse, Redirect, Response},
+};
+use serde::Deserialize;
+
+use super::prelude::*;
+use crate::{
+    app::App,
+    dashboard::{
+        area::{Area, Stranger},
+        cookies::{Cookies, Session},
+    },
+    error::Error,
+};
+
+#[derive(Template)]
+#[template(path = "sign_in.html")]
+struct SignIn<'a> {
+    visit: Stranger,
+    next: &'a str,
+    why: Option<Why>,
+}
+
+/// Why someone is asked to sign in again.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Why {
+    Invalid,
+    Role,
+    Expired,
+    Ended,
+    Unavailable,
+}
+
+impl Why {
+    fn message(self) -> &'static str {
+        match self {
+            Self::Invalid => "That key is not valid. It may have been revoked.",
+            Self::Role => "That key is valid, but its role cannot be used here.",
+            Self::Expired => "This link has expired or was revoked.",
+            Self::Ended => {
+                "Your session has ended, because its key or link expired or was revoked."
+            }
+            Self::Unavailable => "The database is unavailable. Try again shortly.",
+        }
+    }
+}
+
+pub async fn show(Extension(area): Extension<Area>, RawQuery(query): RawQuery) -> Response {
+    let query = Form::decode(query.unwrap_or_default().as_bytes());
+    render(SignIn {
+        visit: Stranger { area },
+        next: query.get("next"),
+        why: query.value("why").unwrap_or_default(),
+    })
+}
+
+pub async fn submit(
+    State(app): State<App>,
+    Extension(area): Extension<Area>,
+    body: Body,
+) -> Answer {
+    let form = Form::receive(body).await?;
+    Ok(start(&app, area, &form).await.unwrap_or_else(|why| {
+        let status = if matches!(why, Why::Unavailable) {
+            StatusCode::SERVICE_UNAVAILABLE
+        } else {
+            StatusCode::FORBIDDEN
+        };
+        (
+            status,
+            render(SignIn {
+                visit: Stranger { area },
+                next: form.get("next"),
+                why: Some(why),
+            }),
+        )
+            .into_response()
+    }))
+}
+
+/// A link with a key in it. Whatever happens it redirects, which takes the key out of the address bar.
+pub async fn enter(
+    State(app): State<App>,
+    Extension(area): Extension<Area>,
+    RawQuery(query): RawQuery,
+) -> Response {
+    start(
+        &app,
+        area,
+        &Form::decode(query.unwrap_or_default().as_bytes()),
+    )
+    .await
+    .unwrap_or_else(|why| {
+        let why = match why {
+            Why::Role => "role",
+            Why::Unavailable => "unavailable",
+            _ => "expired",
+        };
+        Redirect::to(&format!("{}/sign-in?why={why}", area.base())).into_response()
+    })
+}
+
+pub async fn sign_out(Visit { app, area, .. }: Visit) -> impl IntoResponse {
+    (
+        Cookies { app: &app, area }.remove::<Session>(),
+        Redirect::to(&format!("{}/sign-in", area.base())),
+    )
+}
+
+async fn start(app: &App, asked: Area, form: &Form) -> Result<Response, Why> {
+    let key = form.get("key");
+    let caller = app.authenticate(key).await.map_err(|error| match error {
+        Error::Unauthorized => Why::Invalid,
+        other => {
+            other.log_if_unexpected();
+            Why::Unavailable
+        }
+    })?;
+    // A tenant's key at the operator's door is shown to the portal, but not the other way round.
+    let area = Area::of(caller.role)
+        .filter(|area| area.is_portal() || !asked.is_portal())
+        .ok_or(Why::Role)?;
+    let (home, next) = (area.home(), form.get("next"));
+    let landing = if next.starts_with(&home) && stays_on_site(next) {
+        next
+    } else {
+        &home
+    };
+    Ok((
+        Cookies { app, area }.set(&Session::new(key)),
+        Redirect::to(landing),
+    )
+        .into_response())
+}
+
+/// Browsers read `//host` as another site, `\` as `/`, and skip tabs and line breaks.
+fn stays_on_site(path: &str) -> bool {
+    !path.starts_with("//")
+        && path
+            .bytes()
+            .all(|byte| byte.is_ascii_graphic() && byte != b'\\')
+}

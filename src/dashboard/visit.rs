@@ -1,0 +1,228 @@
+//! One request of someone who is signed in: who they are, what they typed, and the links they get.
+
+use std::{fmt::Display, str::FromStr};
+
+use axum::{
+    extract::{FromRequestParts, Path},
+    http::request::Parts,
+    response::{IntoResponse, Redirect, Response},
+};
+use chrono::{TimeDelta, Utc};
+
+use super::{
+    area::Area,
+    cookies::{Cookies, Flash},
+    form::Form,
+    problem::Problem,
+};
+use crate::{
+    app::{Access, App, Caller, Scope},
+    domain::{Paging, Permission, TenantId},
+    error::{Error, Result},
+};
+
+#[derive(Clone)]
+pub struct Visit {
+    pub app: App,
+    pub area: Area,
+    pub caller: Caller,
+    pub csrf: String,
+    pub flash: Option<Flash>,
+    pub path: String,
+    pub query: Form,
+    /// What was posted.
+    pub form: Form,
+}
+
+impl<S: Sync> FromRequestParts<S> for Visit {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
+        Ok(parts.extensions.get().cloned().ok_or(Error::Unauthorized)?)
+    }
+}
+
+/// Who may do what.
+impl Visit {
+    /// The tenant that this form or query string names, or else all that the key can see.
+    pub fn scope(&self, permission: Permission, form: &Form) -> Result<Scope> {
+        self.caller.scope(permission, form.value("tenant")?)
+    }
+
+    pub fn may_change(&self) -> bool {
+        self.caller.role.may(Permission::Manage)
+    }
+
+    pub fn is_admin(&self) -> bool {
+        self.caller.role.may(Permission::Administer)
+    }
+
+    pub fn sees_all_tenants(&self) -> bool {
+        self.caller.tenant.is_none()
+    }
+}
+
+/// The query string.
+impl Visit {
+    pub fn param(&self, name: &str) -> &str {
+        self.query.get(name)
+    }
+
+    pub fn paging(&self) -> Result<Paging> {
+        let first = Paging::default();
+        let before = self.query.read("cursor", |text| {
+            text.parse().map_err(|_| "is not one of this list")
+        })?;
+        Ok(Paging {
+            before: before.unwrap_or(first.before),
+            ..first
+        })
+    }
+
+    pub fn is_filtered(&self) -> bool {
+        self.query.names().any(|name| name != "state")
+    }
+
+    /// The query string for the first page of the same list.
+    pub fn filters(&self) -> Form {
+        self.query.clone().with("cursor", "")
+    }
+}
+
+/// Links.
+impl Visit {
+    pub fn base(&self) -> &'static str {
+        self.area.base()
+    }
+
+    /// The entry of the navigation that this page is under.
+    pub fn section(&self) -> &str {
+        match self.path[self.base().len()..]
+            .split('/')
+            .collect::<Vec<_>>()[1..]
+        {
+            ["bulk", ..] => "deliveries",
+            ["rejections", ..] => "sources",
+            ["tenants", _, section, _, ..] | [section, ..] => section,
+            [] => "",
+        }
+    }
+
+    /// A path below this page's own.
+    pub fn here(&self, below: &str) -> String {
+        format!("{}/{below}", self.path)
+    }
+
+    /// The page that a button such as `…/replay` belongs to.
+    pub fn parent(&self) -> &str {
+        self.path.rsplit_once('/').map_or("", |(parent, _)| parent)
+    }
+
+    /// This page with one parameter changed.
+    pub fn with(&self, name: &str, value: impl Display) -> String {
+        format!(
+            "{}{}",
+            self.path,
+            self.filters().with(name, &value.to_string())
+        )
+    }
+
+    pub fn since_hours_ago(&self, hours: i64) -> String {
+        self.with(
+            "since",
+            (Utc::now() - TimeDelta::hours(hours)).format("%Y-%m-%dT%H:%M"),
+        )
+    }
+
+    /// Ids are made of characters that a path may hold, so none is escaped.
+    pub fn tenant_page(&self, tenant: &TenantId) -> String {
+        format!("{}/tenants/{tenant}", self.base())
+    }
+
+    pub fn page(&self, tenant: &TenantId, section: &str, id: impl Display) -> String {
+        format!("{}/{section}/{id}", self.tenant_page(tenant))
+    }
+
+    pub fn deliveries(&self, filters: &Form, state: &str) -> String {
+        format!(
+            "{}/deliveries{}",
+            self.base(),
+            filters.clone().with("state", state)
+        )
+    }
+
+    /// Ends a change: the browser goes to `path` and shows the message there.
+    pub fn done(&self, path: &str, message: impl Into<String>) -> Response {
+        self.flash(
+            path,
+            Flash {
+                message: message.into(),
+                secret: None,
+            },
+        )
+    }
+
+    /// The same, with a secret to copy.
+    pub fn hand_over(&self, path: &str, message: &str, secret: impl ToString) -> Response {
+        self.flash(
+            path,
+            Flash {
+                message: message.into(),
+                secret: Some(secret.to_string()),
+            },
+        )
+    }
+
+    fn flash(&self, path: &str, flash: Flash) -> Response {
+        (
+            Cookies {
+                app: &self.app,
+                area: self.area,
+            }
+            .set(&flash),
+            Redirect::to(path),
+        )
+            .into_response()
+    }
+}
+
+/// The `{tenant}` and `{id}` of a path, if the visitor may read that tenant or, in a POST, change it.
+pub struct Owned<Id>(pub Access, pub Id);
+
+impl<Id: FromStr> FromRequestParts<App> for Owned<Id> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Problem> {
+        let visit = Visit::from_request_parts(parts, app).await?;
+        let Path((tenant, id)) = Path::<(TenantId, String)>::from_request_parts(parts, app)
+            .await
+            .map_err(no_such_page)?;
+        let permission = if parts.method.is_safe() {
+            Permission::Read
+        } else {
+            Permission::Manage
+        };
+        Ok(Self(
+            visit.caller.access(permission, tenant)?,
+            id.parse().map_err(no_such_page)?,
+        ))
+    }
+}
+
+/// The only parameter of a path. One that is malformed names nothing.
+pub struct Named<Id>(pub Id);
+
+impl<Id: FromStr> FromRequestParts<App> for Named<Id> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Problem> {
+        let Path(id) = Path::<String>::from_request_parts(parts, app)
+            .await
+            .map_err(no_such_page)?;
+        Ok(Self(id.parse().map_err(no_such_page)?))
+    }
+}
+
+pub fn no_such_page<E>(_: E) -> Error {
+    Error::NotFound("page")
+}

@@ -1,0 +1,136 @@
+// What the server-rendered pages cannot do alone: refreshing, copying, dialogs and selections.
+
+/**
+ * @param {string} selector
+ * @param {ParentNode} root
+ * @returns {HTMLElement[]}
+ */
+const all = (selector, root = document) => Array.from(root.querySelectorAll(selector));
+
+/**
+ * Calls `handle` for each event of this type on or inside an element that matches.
+ * @param {string} type
+ * @param {string} selector
+ * @param {(element: HTMLElement, event: Event) => unknown} handle
+ */
+function on(type, selector, handle) {
+  document.addEventListener(type, (event) => {
+    const element = event.target instanceof Element && event.target.closest(selector);
+    if (element instanceof HTMLElement) handle(element, event);
+  });
+}
+
+/**
+ * Whether the reader is working in this region, so that replacing it would lose something.
+ * @param {HTMLElement} region
+ */
+function inUse(region) {
+  const selection = getSelection();
+  const selected = selection?.type === "Range" && selection.getRangeAt(0).intersectsNode(region);
+  return selected || region.querySelector(":focus-visible, :active, :checked, dialog[open]") !== null;
+}
+
+/** Replaces each `data-live` region with its current version, for as long as the page has any. */
+async function refresh() {
+  try {
+    if (document.hidden) return;
+    const response = await fetch(location.href, { headers: { "outhook-refresh": "1" } });
+    if (response.redirected) return location.assign(response.url);
+    if (!response.ok) throw new Error(response.statusText);
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    for (const region of all("[data-live]")) {
+      const fresh = page.getElementById(region.id);
+      if (!fresh || inUse(region)) continue;
+      for (const details of all("details[id]", region)) {
+        page.getElementById(details.id)?.toggleAttribute("open", details.hasAttribute("open"));
+      }
+      region.replaceWith(fresh);
+    }
+    document.getElementById("stale")?.toggleAttribute("hidden", true);
+  } catch {
+    document.getElementById("stale")?.toggleAttribute("hidden", false);
+  } finally {
+    scheduleRefresh();
+  }
+}
+
+function scheduleRefresh() {
+  const seconds = all("[data-live]").map((region) => Number(region.dataset.live));
+  if (seconds.length > 0) setTimeout(refresh, Math.min(...seconds) * 1000);
+}
+
+scheduleRefresh();
+
+on("click", "[data-copy]", async (button) => {
+  const text = button.dataset.copy ?? "";
+  // Browsers keep the clipboard from pages that are served without TLS.
+  if (!isSecureContext) return prompt("Copy this:", text);
+  await navigator.clipboard.writeText(text);
+  const label = button.querySelector("span");
+  if (!label || label.textContent === "Copied") return;
+  const before = label.textContent;
+  label.textContent = "Copied";
+  setTimeout(() => (label.textContent = before), 1500);
+});
+
+on("click", "[data-opens]", (button) => {
+  const dialog = document.getElementById(button.dataset.opens ?? "");
+  if (dialog instanceof HTMLDialogElement) dialog.showModal();
+});
+on("click", "[data-closes]", (button) => button.closest("dialog")?.close());
+on("click", "[data-goes-back]", () => history.back());
+
+// A click anywhere in a row follows its link.
+on("click", "tbody td:not(.pick)", (cell, event) => {
+  const onControl = event.target instanceof Element && event.target.closest("a, button, dialog");
+  if (onControl || getSelection()?.type === "Range") return;
+  cell.parentElement?.querySelector(".row-link")?.dispatchEvent(new MouseEvent("click", event));
+});
+
+on("change", ".pick input", (changed) => {
+  const [every, ...rows] = all(".pick input").filter((box) => box instanceof HTMLInputElement);
+  if (!every) return;
+  if (changed === every) rows.forEach((box) => (box.checked = every.checked));
+  const count = rows.filter((box) => box.checked).length;
+  every.checked = count === rows.length;
+  every.indeterminate = count > 0 && count < rows.length;
+  for (const counter of all("[data-selected]")) {
+    counter.textContent = `${count} ${count === 1 ? "delivery" : "deliveries"}`;
+  }
+});
+
+on("click", "html", (_, event) => {
+  for (const filter of all(".filter details[open]")) {
+    if (!event.composedPath().includes(filter)) filter.removeAttribute("open");
+  }
+});
+on("click", ".filter summary", (summary) => {
+  requestAnimationFrame(() => all("input, select", summary.parentElement ?? summary)[0]?.focus());
+});
+
+document.addEventListener("keydown", (event) => {
+  const typing = event.target instanceof Element && event.target.matches("input, select, textarea");
+  if (event.key === "/" && !typing) {
+    event.preventDefault();
+    all("input[type=search]")[0]?.focus();
+  } else if (event.key === "Escape") {
+    const summary = all(".filter details[open] summary")[0];
+    summary?.parentElement?.removeAttribute("open");
+    summary?.focus();
+  }
+});
+
+// Unused filters stay out of the URL.
+on("formdata", "form[role=search]", (_, event) => {
+  if (!(event instanceof FormDataEvent)) return;
+  for (const [name, value] of Array.from(event.formData)) {
+    if (value === "") event.formData.delete(name);
+  }
+});
+
+// A second click while the first is on its way must not repeat the change.
+on("submit", "form[method=post]", (form, event) => {
+  if (form.querySelector("[aria-busy]")) event.preventDefault();
+  else if (event instanceof SubmitEvent) event.submitter?.setAttribute("aria-busy", "true");
+});
+addEventListener("pageshow", () => all("[aria-busy]").forEach((button) => button.removeAttribute("aria-busy")));
