@@ -97,6 +97,9 @@ impl Host {
 
     async fn execute(&self, sql: String) -> Result<()> {
         let mut connection = self.connect().await?;
+        sqlx::raw_sql("SET client_min_messages = warning")
+            .execute(&mut connection)
+            .await?;
         sqlx::raw_sql(AssertSqlSafe(sql))
             .execute(&mut connection)
             .await?;

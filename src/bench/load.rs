@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use http_body_util::{BodyExt, Full};
@@ -15,7 +15,7 @@ use tokio::net::TcpStream;
 use tokio::task::JoinSet;
 
 use super::ledger::Ledger;
-use super::node::Api;
+use super::node::{Api, Tries};
 use super::{CLIENTS, payload};
 
 pub const EVENT_TYPE: &str = "order.placed";
@@ -67,18 +67,23 @@ async fn client(api: Api, ledger: Arc<Ledger>, tenants: Tenants, until: Instant)
     let publishing = async move {
         loop {
             let serial = ledger.expect(1);
-            let request = Request::post(tenants.events_path(serial))
-                .header(HOST, &host)
-                .header(AUTHORIZATION, &authorization)
-                .header(CONTENT_TYPE, HeaderValue::from_static("application/json"))
-                .body(Full::new(Bytes::from(event(serial))))?;
-            sender.ready().await?;
-            let (head, body) = sender.send_request(request).await?.into_parts();
-            let body = body.collect().await?.to_bytes();
-            let status = head.status;
-            ensure!(status == 202, "a publish was answered {status}: {body:?}");
+            let (path, event) = (tenants.events_path(serial), Bytes::from(event(serial)));
+            let mut tries = Tries::default();
+            loop {
+                let request = Request::post(&path)
+                    .header(HOST, &host)
+                    .header(AUTHORIZATION, &authorization)
+                    .header(CONTENT_TYPE, HeaderValue::from_static("application/json"))
+                    .body(Full::new(event.clone()))?;
+                sender.ready().await?;
+                let (head, body) = sender.send_request(request).await?.into_parts();
+                let body = body.collect().await?.to_bytes();
+                if tries.succeeded(&path, head.status, &body).await? {
+                    break;
+                }
+            }
             if Instant::now() >= until {
-                return Ok(());
+                return anyhow::Ok(());
             }
         }
     };

@@ -6,7 +6,8 @@ use std::time::Duration;
 use std::{env, fs::File};
 
 use anyhow::{Context, Result, bail, ensure};
-use reqwest::{Client, Method};
+use bytes::Bytes;
+use reqwest::{Client, Method, StatusCode};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 
@@ -79,15 +80,43 @@ pub struct Api {
 
 impl Api {
     pub async fn call(&self, method: Method, path: &str, json: String) -> Result<()> {
-        let request = (self.client)
-            .request(method, format!("http://{}{path}", self.address))
-            .header("authorization", &self.authorization)
-            .header("content-type", "application/json")
-            .timeout(Duration::from_secs(60));
-        let response = request.body(json).send().await?;
-        let (status, text) = (response.status(), response.text().await?);
-        ensure!(status.is_success(), "{path} answered {status}: {text}");
-        Ok(())
+        let json = Bytes::from(json);
+        let mut tries = Tries::default();
+        loop {
+            let request = (self.client)
+                .request(method.clone(), format!("http://{}{path}", self.address))
+                .header("authorization", &self.authorization)
+                .header("content-type", "application/json")
+                .timeout(Duration::from_secs(60));
+            let response = request.body(json.clone()).send().await?;
+            if tries
+                .succeeded(path, response.status(), &response.bytes().await?)
+                .await?
+            {
+                return Ok(());
+            }
+        }
+    }
+}
+
+/// Repeats a request after a 503, as the API asks of any client. The pause counts in the figures.
+#[derive(Default)]
+pub struct Tries(u8);
+
+impl Tries {
+    pub async fn succeeded(&mut self, path: &str, status: StatusCode, body: &[u8]) -> Result<bool> {
+        if status.is_success() {
+            return Ok(true);
+        }
+        self.0 += 1;
+        let again = status == StatusCode::SERVICE_UNAVAILABLE && self.0 < 5;
+        ensure!(
+            again,
+            "{path} answered {status}: {}",
+            String::from_utf8_lossy(body)
+        );
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        Ok(false)
     }
 }
 

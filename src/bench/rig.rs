@@ -142,7 +142,7 @@ impl Rig<'_> {
         loop {
             let quiet = (self.receiver.ledger.tally().last_receipt.max(started)).elapsed();
             let hopeless = quiet > PATIENCE
-                || quiet > Duration::from_secs(2) && !self.database.has_work().await?;
+                || (quiet > Duration::from_secs(2) && !self.database.has_work().await?);
 
             let tally = self.receiver.ledger.tally();
             let (expected, invalid) = (tally.published * self.fan_out, tally.invalid);
