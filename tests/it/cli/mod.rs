@@ -1,1 +1,8 @@
-//! The subcommands.
+//! The subcommands, and the private PostgreSQL that some of them start.
+
+mod bench;
+mod commands;
+mod demo;
+mod listen;
+mod private_postgres;
+pub mod tools;

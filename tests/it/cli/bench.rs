@@ -1,0 +1,137 @@
+//! `outhook bench`, at a scale that tests the benchmark and says nothing about speed.
+
+use crate::support::*;
+
+const TINY: [&str; 5] = ["bench", "--scale", "0.001", "--runs", "1"];
+
+fn bench(more: &[&str]) -> Outhook {
+    outhook([&TINY, more].concat()).without("XDG_CACHE_HOME")
+}
+
+#[tokio::test]
+async fn every_scenario_is_judged_and_nothing_is_left_behind() {
+    let db = Database::create().await;
+    let home = scratch_dir();
+    let run = bench(&["--json"]).env("HOME", home.path());
+    let mut process = run.env("DATABASE_URL", &db.url).spawn();
+
+    let output = process.finish_within(Duration::from_secs(300)).await;
+
+    let report: Value = serde_json::from_str(&output.success()).unwrap();
+    let scenarios = report["scenarios"].as_array().unwrap();
+    assert_eq!(scenarios.len(), 12);
+    for scenario in scenarios {
+        assert!(scenario["deliveries"].as_u64() > Some(0), "{scenario}");
+        assert_eq!(scenario["repeated"], 0, "{scenario}");
+        for figure in scenario["figures"].as_array().unwrap() {
+            assert!(figure["value"].is_number(), "{scenario}");
+        }
+    }
+    let (single, backlog) = (&scenarios[0], &scenarios[2]);
+    let number = |value: &Value| value.as_f64().unwrap();
+    let share =
+        number(&single["throughput"]["per_second"]) / number(&report["wire_limit_per_second"]);
+    assert!((number(&single["figures"][0]["value"]) - share * 100.0).abs() < 1e-6);
+    assert!(number(&single["throughput"]["wal_bytes"]) > 1024.0);
+    assert!(number(&single["throughput"]["stored_bytes"]) > 1024.0);
+    assert_eq!(backlog["deliveries"], 200);
+
+    assert_eq!(db.count("pg_namespace WHERE nspname = 'outhook'").await, 0);
+    let mut find = command("find");
+    find.arg(home.path()).args(["-name", "outhook*"]);
+    assert_eq!(Process::spawn(find).finish().await.success(), "");
+}
+
+#[tokio::test]
+async fn on_a_given_server_it_keeps_to_a_database_of_its_own() {
+    let server = Postgres::start().await;
+    let db = server.database().await;
+    let url = format!("{}?dbname={}", db.url, db.name);
+
+    let table = bench(&["one-endpoint", "--database-url", &url])
+        .run()
+        .await
+        .success();
+
+    let row = |name| {
+        table
+            .lines()
+            .find(|line| line.starts_with(name))
+            .unwrap_or_default()
+    };
+    assert!(row("single").contains("% of the wire limit"), "{table}");
+    assert!(row("one-endpoint").contains("% of single"), "{table}");
+    assert_eq!(row("backlog"), "");
+    assert_eq!(db.count("pg_namespace WHERE nspname = 'outhook'").await, 0);
+    assert_eq!(
+        db.count("pg_database WHERE datname LIKE 'outhook%'").await,
+        0
+    );
+}
+
+#[tokio::test]
+async fn an_interrupted_run_drops_its_database() {
+    let server = Postgres::start().await;
+    let db = server.database().await;
+    let args = [
+        "bench",
+        "open-transaction",
+        "--scale=0.1",
+        "--runs=1",
+        "--database-url",
+        &db.url,
+    ];
+    let mut process = outhook(args).spawn();
+    let sessions = "pg_stat_activity WHERE datname LIKE 'outhook%'";
+    eventually("a node is running", async || db.count(sessions).await > 2).await;
+
+    process.signal(Signal::SIGINT);
+
+    assert!(process.finish().await.failure().contains("interrupted"));
+    assert_eq!(
+        db.count("pg_database WHERE datname LIKE 'outhook%'").await,
+        0
+    );
+}
+
+#[tokio::test]
+async fn a_lost_event_fails_the_run() {
+    // Every database made on this server drops one row that is put in its outbox.
+    let sabotage = r#"
+        CREATE FUNCTION lose() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+        CREATE FUNCTION arm() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
+            IF to_regclass('outhook.outbox') IS NOT NULL THEN
+                CREATE OR REPLACE TRIGGER lose BEFORE INSERT ON outhook.outbox
+                FOR EACH ROW WHEN (NEW.seq = 7) EXECUTE FUNCTION public.lose();
+            END IF;
+        END $$;
+        CREATE EVENT TRIGGER arm ON ddl_command_end WHEN TAG IN ('CREATE TABLE') EXECUTE FUNCTION arm();
+    "#;
+    let server = Postgres::start().await;
+    let mut psql = postgres_tool("psql");
+    psql.args([
+        "-X",
+        "-c",
+        sabotage,
+        &format!("postgres://postgres@{}/template1", server.addr),
+    ]);
+    Process::spawn(psql).finish().await.success();
+
+    let output = bench(&["outbox", "--database-url", &server.url()])
+        .run()
+        .await;
+
+    assert_eq!(output.stdout, "");
+    let error = output.failure();
+    assert!(error.contains("lost 1 of 200 deliveries"), "{error}");
+}
+
+#[tokio::test]
+async fn a_server_that_is_not_durable_is_refused() {
+    let db = Database::create().await;
+    let url = format!("{}?options=-c%20synchronous_commit%3Doff", db.url);
+
+    let error = bench(&["--database-url", &url]).run().await.failure();
+
+    assert!(error.contains("synchronous_commit off"), "{error}");
+}

@@ -1,0 +1,61 @@
+//! `outhook demo`
+
+use std::collections::HashSet;
+
+use url::Url;
+
+use crate::support::*;
+
+#[tokio::test]
+async fn it_shows_every_outcome_on_a_throwaway_database() {
+    let (db, temporary, data) = (Database::create().await, scratch_dir(), scratch_dir());
+    let mut demo = outhook(["demo"])
+        .env("OUTHOOK_LISTEN", "127.0.0.1:0")
+        .env("DATABASE_URL", &db.url)
+        .env("OUTHOOK_DATA_DIR", data.path())
+        .env("OUTHOOK_CONFIG", "not-for-the-demo.toml")
+        .env("TMPDIR", temporary.path())
+        .spawn();
+    let link: Url = demo.printed("Open the dashboard:").await.parse().unwrap();
+    let (_, key) = link.query_pairs().next().unwrap();
+    let api = Api::new(&link.origin().ascii_serialization()).with_key(&key);
+
+    let deliveries = async |state: &str| api.list(&format!("/v1/deliveries?state={state}")).await;
+    eventually("deliveries park for several reasons", async || {
+        let parked = deliveries("parked").await;
+        let reasons: HashSet<_> = parked
+            .iter()
+            .map(|one| one["last_status_code"].as_u64())
+            .collect();
+        reasons.contains(&None) && reasons.len() > 1
+    })
+    .await;
+    eventually("several tenants are served, some by a retry", async || {
+        let delivered = deliveries("delivered").await;
+        let tenants: HashSet<_> = delivered.iter().map(|one| one.text("tenant")).collect();
+        tenants.len() >= 3 && delivered.iter().any(|one| one["attempt_count"] != 1)
+    })
+    .await;
+    let events = async || api.list("/v1/events").await.len();
+    let so_far = events().await;
+    eventually("traffic goes on", async || events().await > so_far).await;
+
+    let entered = Response::of(http_client().get(link.clone())).await;
+    assert_ne!(entered.header("set-cookie"), "", "{entered:?}");
+
+    demo.terminate().await;
+    assert_eq!(db.count("pg_namespace WHERE nspname = 'outhook'").await, 0);
+    assert_eq!(data.path().read_dir().unwrap().count(), 0);
+    assert_eq!(temporary.path().read_dir().unwrap().count(), 0);
+}
+
+#[tokio::test]
+async fn a_taken_port_is_named_and_nothing_is_left_behind() {
+    let (taken, temporary) = (Receiver::start().await, scratch_dir());
+    let demo = outhook(["demo"]).env("OUTHOOK_LISTEN", taken.addr.to_string());
+
+    let refusal = demo.env("TMPDIR", temporary.path()).run().await.failure();
+
+    assert!(refusal.contains("OUTHOOK_LISTEN"), "{refusal}");
+    assert_eq!(temporary.path().read_dir().unwrap().count(), 0);
+}
