@@ -31,7 +31,10 @@ async fn a_new_endpoint_has_the_defaults_and_a_secret_of_its_own() {
         &shown,
         json!({"url": receiver.url, "tenant": "acme", "status": "active", "failing_since": null, "disabled_reason": null}),
     );
-    assert_eq!(app.list("/v1/endpoints").await, [shown.clone()]);
+    assert_eq!(
+        app.list("/v1/endpoints").await,
+        std::slice::from_ref(&shown)
+    );
     assert!(endpoint.secret.starts_with("whsec_") && !shown.to_string().contains(&endpoint.secret));
     assert_ne!(
         app.endpoint("acme", &receiver).create().await.secret,

@@ -54,6 +54,7 @@ const TABLE: &[(&str, &[&str])] = &[
     ("POST T/portal-links", OPERATORS),
     ("GET /v1/sources", INSPECTORS),
     ("GET /v1/rejections", INSPECTORS),
+    ("GET /v1/rejections/{}", INSPECTORS),
     ("POST /v1/rejections/retry", OPERATORS),
     ("POST /v1/rejections/{}/retry", OPERATORS),
     ("POST /v1/rejections/{}/discard", OPERATORS),

@@ -2,6 +2,8 @@
 
 mod examples;
 mod publishing;
+mod quick_start;
+mod receiving;
 mod reference;
 
 use std::path::PathBuf;
