@@ -79,22 +79,27 @@ impl Victim {
                 .expect(201)
                 .text("id"),
             "replays" | "discards" => app.post(collection, json!({})).await.expect(202).text("id"),
-            "rejections" => {
-                let publish = |n| {
-                    format!(
-                        "SELECT outhook.publish('{}', 'a', '{n}', id => 'twice');",
-                        self.tenant
-                    )
-                };
-                app.db.execute(&(publish(1) + &publish(2))).await;
-                eventually("a row is rejected", async || {
-                    app.list(collection).await.pop()
-                })
-                .await
-                .text("id")
-            }
+            "rejections" => self.rejection(app).await,
             name => self.ids[name].clone(),
         }
+    }
+
+    /// Of a row that reused an event's id. That event is then erased, so a retry would succeed.
+    async fn rejection(&self, app: &TestApp) -> String {
+        let (tenant, id) = (&self.tenant, format!("twice-{}", rand::random::<u32>()));
+        let publish = |n| format!("SELECT outhook.publish('{tenant}', 'a', '{n}', id => '{id}');");
+        app.db.execute(&(publish(1) + &publish(2))).await;
+        let rejection = eventually("the second row is rejected", async || {
+            let rejections = app.list("/v1/rejections").await;
+            rejections
+                .into_iter()
+                .find(|rejection| rejection.to_string().contains(&id))
+        })
+        .await;
+        app.delete(&format!("/v1/tenants/{tenant}/events/{id}"))
+            .await
+            .expect(204);
+        rejection.text("id")
     }
 }
 

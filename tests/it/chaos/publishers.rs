@@ -67,10 +67,15 @@ impl Publishers {
     }
 
     pub async fn reach(&self, events: u64) {
-        eventually("publishing goes on", async || {
-            acknowledged(&self.ledger) >= events
-        })
-        .await;
+        // Looks more often than `eventually`, which would let the publishers finish and fall idle.
+        let started = Instant::now();
+        while acknowledged(&self.ledger) < events {
+            assert!(
+                started.elapsed() < Duration::from_secs(60),
+                "publishing does not go on"
+            );
+            sleep(Duration::from_millis(1)).await;
+        }
     }
 
     pub async fn finish(self, events: u64) -> Ledger {

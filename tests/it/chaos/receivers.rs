@@ -1,6 +1,6 @@
 //! Customers whose servers fail, stall and hang up. Their record is the judge.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 
@@ -10,9 +10,10 @@ pub const TENANTS: usize = 12;
 /// These tenants' endpoints are `ordered`.
 const ORDERED: [&str; 2] = ["tenant-0", "tenant-1"];
 
+const SECRET: &str = "whsec_dGhlIHNlY3JldCBvZiB0aGUgY2hhb3MgdGVzdA==";
+
 pub struct Customers {
     receiver: Receiver,
-    secrets: BTreeMap<String, String>,
 }
 
 pub struct Arrivals {
@@ -27,6 +28,11 @@ impl Customers {
     pub async fn register(api: &Api, seed: u64) -> Self {
         let mut random = StdRng::seed_from_u64(seed);
         let receiver = Receiver::with(move |request| {
+            // Checked now, because a signature expires. Refusing it would only be one more failure.
+            assert!(
+                request.is_signed_by(SECRET) && request.json() == request.id(),
+                "{request:?}"
+            );
             // Some events can never be delivered, but not where parking would hold up others.
             let poison = request.id().as_str() < "02"
                 && !ORDERED.contains(&request.header("outhook-tenant"));
@@ -40,33 +46,23 @@ impl Customers {
         })
         .await;
 
-        let mut secrets = BTreeMap::new();
         for tenant in (0..TENANTS).map(|n| format!("tenant-{n}")) {
             let ordered = ORDERED.contains(&&*tenant);
             let endpoint = api
                 .endpoint(&tenant, &receiver)
                 .set("timeout_seconds", 1)
                 .set("ordered", ordered);
-            let secret = endpoint
+            endpoint
+                .set("secret", SECRET)
                 .max_attempts(if ordered { 50 } else { 4 })
                 .create()
-                .await
-                .secret;
-            secrets.insert(tenant, secret);
+                .await;
         }
-        Self { receiver, secrets }
+        Self { receiver }
     }
 
-    /// Also checks that every request was whole and signed.
     pub fn arrivals(&self) -> Arrivals {
         let requests = self.receiver.received();
-        for request in &requests {
-            assert!(
-                request.is_signed_by(&self.secrets[request.header("outhook-tenant")]),
-                "{request:?}"
-            );
-            assert_eq!(request.json(), request.id());
-        }
         let accepted = self.receiver.accepted();
         Arrivals {
             requests: requests.len(),
