@@ -16,9 +16,9 @@ use tempfile::TempDir;
 /// Its input is a pipe from the test binary, which closes however that ends.
 const WATCHDOG: &str = r#"
     stop_databases() {
-        for pid in $(find "$1" -name postmaster.pid -exec head -n 1 {} \;); do
-            kill -s QUIT "$pid"
-            for _ in $(seq 50); do kill -s 0 "$pid" || break; sleep 0.1; done
+        find "$1" -name postmaster.pid | while read -r file; do
+            kill -s QUIT "$(head -n 1 "$file")" || continue
+            for _ in $(seq 50); do [ -e "$file" ] || break; sleep 0.1; done
         done
     }
     cat
