@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use super::{database, print};
+use super::{database, print, settings::payload_size};
 use crate::{
     config::Config,
     domain::{
@@ -29,6 +29,10 @@ pub struct CheckArgs {
     /// A TOML file of sources and schedules
     #[arg(long, env = "OUTHOOK_CONFIG")]
     config: PathBuf,
+
+    /// The largest payload, in bytes or as 256KiB
+    #[arg(long, env = "OUTHOOK_MAX_PAYLOAD", default_value = "1MiB", value_parser = payload_size)]
+    max_payload: usize,
 
     #[command(flatten)]
     database: database::Args,
@@ -76,7 +80,7 @@ async fn check(source: &Source, args: &CheckArgs) -> anyhow::Result<String> {
         }
     };
     let limits = Limits {
-        max_payload: 1 << 20,
+        max_payload: args.max_payload,
         max_endpoints: 0,
     };
     Ok(relay::check(&db.with_deadline(ANSWER_WITHIN), source, &limits).await?)

@@ -54,6 +54,7 @@ impl From<toml::de::Error> for Mistake {
                 "expected a list; write [[source]] and [[schedule]] with double brackets".into()
             }
             missing if missing.starts_with("missing field") => format!("{missing}; add it"),
+            "wanted string or table" => "this takes a word; write it in quotes".into(),
             "duplicate key" => "this key is set twice; remove one".into(),
             other => other.replace('\n', ": "),
         };

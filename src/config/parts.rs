@@ -115,7 +115,7 @@ pub(super) fn unquoted(name: &str) -> String {
 #[serde(
     untagged,
     deny_unknown_fields,
-    expecting = r#"done is not understood; write "delete", {{ timestamp = "published_at" }}, {{ flag = "sent" }} or {{ column = "state", pending = "new", done = "sent", failed = "bad" }}"#
+    expecting = r#"done is not understood; write "delete", { timestamp = "published_at" }, { flag = "sent" } or { column = "state", pending = "new", done = "sent", failed = "bad" }"#
 )]
 pub(super) enum DoneEntry {
     Word(Delete),

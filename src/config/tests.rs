@@ -26,7 +26,7 @@ fn a_mistake_names_the_file_the_line_and_the_remedy() {
         (
             in_source("done = { stamp = \"a\" }"),
             5,
-            r#"{ timestamp = "published_at" }"#,
+            r#"write "delete", { timestamp = "published_at" }, "#,
         ),
         (
             in_source("done = { column = \"a\", pending = 1, done = 1 }"),
@@ -81,6 +81,7 @@ fn a_mistake_names_the_file_the_line_and_the_remedy() {
             6,
             "{ordering_key}",
         ),
+        (SOURCE.replace("\"pass\"", "true"), 4, "in quotes"),
         (in_source(SOURCE), 6, "rename one"),
         (without("unmapped = \"pass\"\n"), 1, "[source.map]"),
         (without("name = \"shop\"\n"), 1, "`name`; add it"),

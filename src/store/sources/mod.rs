@@ -1,5 +1,6 @@
 //! Outbox tables, in whichever database they are, and what outhook keeps about them.
 
+mod clauses;
 pub mod health;
 mod outbox;
 mod quote;

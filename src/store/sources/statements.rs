@@ -2,6 +2,7 @@
 
 use super::{
     MAX_COUNT, Place,
+    clauses::equals,
     quote::{self, literal, literals},
     shape::{Attribute, Kind, Shape},
 };
@@ -41,13 +42,16 @@ impl Statements<'_> {
     /// Reads the next rows of outhook's own table. The first row, which is there even if the
     /// batch is empty, ends with the snapshot that it was read by.
     pub fn follow(&self) -> String {
+        // If all was taken and no transaction has ended since, the table is not even looked at.
+        let rows = format!(
+            "outhook.read_outbox($1, $2::text::pg_snapshot, $3)
+             WHERE $1 < {} OR $2::text <> pg_current_snapshot()::text",
+            i64::MAX
+        );
         format!(
             "SELECT batch.*, CASE WHEN bytes_before IS NULL THEN pg_current_snapshot()::text END
              FROM (SELECT) once LEFT JOIN ({}) batch ON true",
-            self.batch(
-                "seq::text",
-                "outhook.read_outbox($1, $2::text::pg_snapshot, $3)"
-            )
+            self.batch("seq::text", &rows)
         )
     }
 
@@ -260,131 +264,6 @@ impl Statements<'_> {
             self.shape.table
         )
     }
-
-    /// Spelled the way people write their partial indexes, so that those can serve it.
-    fn pending(&self) -> String {
-        self.among_ours(match &self.source.layout.done {
-            Done::Delete => "true".into(),
-            Done::Timestamp(column) => format!("{} IS NULL", quote::name(column)),
-            Done::Flag(column)
-                if self
-                    .shape
-                    .column(column)
-                    .is_some_and(|column| column.nullable) =>
-            {
-                format!("{} IS NOT TRUE", quote::name(column))
-            }
-            Done::Flag(column) => format!("NOT {}", quote::name(column)),
-            Done::State(states) => equals(&states.column, &states.pending),
-        })
-    }
-
-    fn due(&self) -> String {
-        let pending = self.pending();
-        match self.present(&self.source.layout.columns.available_at) {
-            None => pending,
-            Some(at) if at.nullable => format!(
-                "{pending} AND ({} > now()) IS NOT TRUE",
-                quote::name(&at.name)
-            ),
-            Some(at) => format!("{pending} AND {} <= now()", quote::name(&at.name)),
-        }
-    }
-
-    fn done(&self) -> String {
-        self.among_ours(match &self.source.layout.done {
-            Done::Delete => "false".into(),
-            Done::Timestamp(column) => format!("{} IS NOT NULL", quote::name(column)),
-            Done::Flag(column) => quote::name(column),
-            Done::State(states) => equals(&states.column, &states.done),
-        })
-    }
-
-    /// The column that comes closest to saying when a row was done.
-    fn done_at(&self) -> Option<String> {
-        let columns = &self.source.layout.columns;
-        let stamps = match &self.source.layout.done {
-            Done::Timestamp(column) => vec![column],
-            Done::State(states) => states.done_at.iter().chain(&states.updated_at).collect(),
-            Done::Delete | Done::Flag(_) => Vec::new(),
-        };
-        let names = stamps
-            .into_iter()
-            .chain(&columns.order)
-            .chain(&columns.occurred_at)
-            .map(String::as_str);
-        self.times(
-            names
-                .chain(["created_at"])
-                .filter(|name| self.is_time(name))
-                .take(1),
-        )
-    }
-
-    /// The first value among those of these columns that are timestamps.
-    fn times<'n>(&self, names: impl Iterator<Item = &'n str>) -> Option<String> {
-        let mut times: Vec<_> = names
-            .filter(|name| self.is_time(name))
-            .map(quote::name)
-            .collect();
-        match times.len() {
-            0 | 1 => times.pop(),
-            _ => Some(format!("coalesce({})", times.join(", "))),
-        }
-    }
-
-    fn is_time(&self, name: &str) -> bool {
-        self.shape
-            .column(name)
-            .is_some_and(|column| column.kind == Kind::Time)
-    }
-
-    fn among_ours(&self, condition: String) -> String {
-        let filter = self
-            .source
-            .filter
-            .iter()
-            .map(|(column, value)| equals(column, value));
-        filter.fold(condition, |all, one| {
-            if all == "true" {
-                one
-            } else {
-                format!("{all} AND {one}")
-            }
-        })
-    }
-
-    /// The configured order, or else that of the ids if they are numbers.
-    pub fn order(&self) -> Vec<String> {
-        let columns = &self.source.layout.columns;
-        match self.shape.column(&columns.id) {
-            Some(id) if columns.order.is_empty() && id.kind == Kind::Number => {
-                vec![quote::name(&id.name)]
-            }
-            _ => columns
-                .order
-                .iter()
-                .map(|column| quote::name(column))
-                .collect(),
-        }
-    }
-
-    fn order_by(&self) -> String {
-        let order = self.order();
-        if order.is_empty() {
-            String::new()
-        } else {
-            format!("ORDER BY {}", order.join(", "))
-        }
-    }
-
-    fn present(&self, name: &Option<String>) -> Option<&Attribute> {
-        self.shape.column(name.as_deref()?)
-    }
-}
-
-fn equals(column: &str, value: &str) -> String {
-    format!("{} = {}", quote::name(column), literal(value))
 }
 
 /// JSON is cast and never taken apart here: PostgreSQL's operators raise on `\u0000`.

@@ -1,0 +1,135 @@
+//! The parts that a table's statements share: which rows are due or done, and in what order.
+
+use super::{
+    quote::{self, literal},
+    shape::{Attribute, Kind},
+    statements::Statements,
+};
+use crate::domain::source::Done;
+
+impl Statements<'_> {
+    /// Spelled the way people write their partial indexes, so that those can serve it.
+    pub fn pending(&self) -> String {
+        self.among_ours(match &self.source.layout.done {
+            Done::Delete => "true".into(),
+            Done::Timestamp(column) => format!("{} IS NULL", quote::name(column)),
+            Done::Flag(column)
+                if self
+                    .shape
+                    .column(column)
+                    .is_some_and(|column| column.nullable) =>
+            {
+                format!("{} IS NOT TRUE", quote::name(column))
+            }
+            Done::Flag(column) => format!("NOT {}", quote::name(column)),
+            Done::State(states) => equals(&states.column, &states.pending),
+        })
+    }
+
+    pub fn due(&self) -> String {
+        let pending = self.pending();
+        match self.present(&self.source.layout.columns.available_at) {
+            None => pending,
+            Some(at) if at.nullable => format!(
+                "{pending} AND ({} > now()) IS NOT TRUE",
+                quote::name(&at.name)
+            ),
+            Some(at) => format!("{pending} AND {} <= now()", quote::name(&at.name)),
+        }
+    }
+
+    pub fn done(&self) -> String {
+        self.among_ours(match &self.source.layout.done {
+            Done::Delete => "false".into(),
+            Done::Timestamp(column) => format!("{} IS NOT NULL", quote::name(column)),
+            Done::Flag(column) => quote::name(column),
+            Done::State(states) => equals(&states.column, &states.done),
+        })
+    }
+
+    /// The column that comes closest to saying when a row was done.
+    pub fn done_at(&self) -> Option<String> {
+        let columns = &self.source.layout.columns;
+        let stamps = match &self.source.layout.done {
+            Done::Timestamp(column) => vec![column],
+            Done::State(states) => states.done_at.iter().chain(&states.updated_at).collect(),
+            Done::Delete | Done::Flag(_) => Vec::new(),
+        };
+        let names = stamps
+            .into_iter()
+            .chain(&columns.order)
+            .chain(&columns.occurred_at)
+            .map(String::as_str);
+        self.times(
+            names
+                .chain(["created_at"])
+                .filter(|name| self.is_time(name))
+                .take(1),
+        )
+    }
+
+    /// The first value among those of these columns that are timestamps.
+    pub fn times<'n>(&self, names: impl Iterator<Item = &'n str>) -> Option<String> {
+        let mut times: Vec<_> = names
+            .filter(|name| self.is_time(name))
+            .map(quote::name)
+            .collect();
+        match times.len() {
+            0 | 1 => times.pop(),
+            _ => Some(format!("coalesce({})", times.join(", "))),
+        }
+    }
+
+    fn is_time(&self, name: &str) -> bool {
+        self.shape
+            .column(name)
+            .is_some_and(|column| column.kind == Kind::Time)
+    }
+
+    pub fn among_ours(&self, condition: String) -> String {
+        let filter = self
+            .source
+            .filter
+            .iter()
+            .map(|(column, value)| equals(column, value));
+        filter.fold(condition, |all, one| {
+            if all == "true" {
+                one
+            } else {
+                format!("{all} AND {one}")
+            }
+        })
+    }
+
+    /// The configured order, or else that of the ids if they are numbers.
+    pub fn order(&self) -> Vec<String> {
+        let columns = &self.source.layout.columns;
+        match self.shape.column(&columns.id) {
+            Some(id) if columns.order.is_empty() && id.kind == Kind::Number => {
+                vec![quote::name(&id.name)]
+            }
+            _ => columns
+                .order
+                .iter()
+                .map(|column| quote::name(column))
+                .collect(),
+        }
+    }
+
+    pub fn order_by(&self) -> String {
+        let order = self.order();
+        if order.is_empty() {
+            String::new()
+        } else {
+            format!("ORDER BY {}", order.join(", "))
+        }
+    }
+
+    pub fn present(&self, name: &Option<String>) -> Option<&Attribute> {
+        self.shape.column(name.as_deref()?)
+    }
+}
+
+pub fn equals(column: &str, value: &str) -> String {
+    format!("{} = {}", quote::name(column), literal(value))
+}
