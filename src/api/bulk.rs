@@ -102,7 +102,7 @@ impl From<Bulk> for BulkDiscard {
 
 /// Replay every delivery that matches.
 ///
-/// Takes each one that matches now once, oldest first, and survives a restart. With the state
+/// Takes each one that matches now once, each endpoint's oldest first, and survives a restart. With the state
 /// `pending` it retries everything now, though nothing before its event's `deliver_at`.
 /// The deliveries of disabled and deleted endpoints are left out.
 #[utoipa::path(

@@ -8,9 +8,11 @@ use croner::Cron;
 use tokio::time::{sleep, timeout};
 
 use super::{Task, patiently};
-use crate::app::App;
-use crate::domain::Timestamp;
-use crate::store::jobs::{self, Run};
+use crate::{
+    app::App,
+    domain::Timestamp,
+    store::jobs::{self, Run},
+};
 
 const TIMEOUT: Duration = Duration::from_mins(10);
 /// A failed run is tried again after this, or at its next tick if that is sooner.

@@ -5,9 +5,11 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 
 use super::alerts;
-use crate::app::App;
-use crate::error::{Error, Result};
-use crate::store::{self, jobs::Chores};
+use crate::{
+    app::App,
+    error::{Error, Result},
+    store::{self, jobs::Chores},
+};
 
 const TICK: Duration = Duration::from_secs(1);
 const PURGE_EVERY: Duration = Duration::from_secs(30);

@@ -15,11 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::cron::Job;
 pub use self::housekeeping::once;
-use crate::app::App;
-use crate::cluster::Cluster;
-use crate::config::Schedule;
-use crate::domain::Timestamp;
-use crate::store;
+use crate::{app::App, cluster::Cluster, config::Schedule, domain::Timestamp, store};
 
 pub struct Jobs {
     app: App,

@@ -3,12 +3,14 @@
 use std::io::{self, IsTerminal};
 
 use anyhow::Context;
-use tracing::Subscriber;
-use tracing::level_filters::LevelFilter;
-use tracing_subscriber::field::MakeExt;
-use tracing_subscriber::filter::{FilterExt, filter_fn};
-use tracing_subscriber::registry::LookupSpan;
-use tracing_subscriber::{EnvFilter, Layer, fmt};
+use tracing::{Subscriber, level_filters::LevelFilter};
+use tracing_subscriber::{
+    EnvFilter, Layer,
+    field::MakeExt,
+    filter::{FilterExt, filter_fn},
+    fmt,
+    registry::LookupSpan,
+};
 
 /// How log lines are written.
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]

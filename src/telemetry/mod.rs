@@ -5,12 +5,13 @@ mod metrics;
 mod traces;
 
 use opentelemetry_sdk::trace::SdkTracerProvider;
-use tracing_subscriber::layer::SubscriberExt;
-use tracing_subscriber::util::SubscriberInitExt;
+use tracing_subscriber::{layer::SubscriberExt, util::SubscriberInitExt};
 
-pub use self::logs::LogFormat;
-pub use self::metrics::Metrics;
-pub use self::traces::{attempt_span, describe_attempt, publish_span, traceparent};
+pub use self::{
+    logs::LogFormat,
+    metrics::Metrics,
+    traces::{attempt_span, describe_attempt, publish_span, traceparent},
+};
 
 /// Sends the last spans when it is dropped.
 pub struct Guard(Option<SdkTracerProvider>);

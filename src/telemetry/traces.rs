@@ -1,20 +1,17 @@
 //! OpenTelemetry traces, switched on by the standard `OTEL_*` variables.
 
-use std::collections::HashMap;
-use std::env;
+use std::{collections::HashMap, env};
 
 use anyhow::{Context, ensure};
-use opentelemetry::propagation::TextMapPropagator;
-use opentelemetry::trace::{Status, TracerProvider};
+use opentelemetry::{
+    propagation::TextMapPropagator,
+    trace::{Status, TracerProvider},
+};
 use opentelemetry_otlp::SpanExporter;
-use opentelemetry_sdk::Resource;
-use opentelemetry_sdk::propagation::TraceContextPropagator;
-use opentelemetry_sdk::trace::SdkTracerProvider;
+use opentelemetry_sdk::{Resource, propagation::TraceContextPropagator, trace::SdkTracerProvider};
 use tracing::{Span, Subscriber, info_span};
 use tracing_opentelemetry::OpenTelemetrySpanExt;
-use tracing_subscriber::Layer;
-use tracing_subscriber::filter::filter_fn;
-use tracing_subscriber::registry::LookupSpan;
+use tracing_subscriber::{Layer, filter::filter_fn, registry::LookupSpan};
 use url::Url;
 
 use crate::domain::{Attempt, EventId, TenantId, Traceparent};

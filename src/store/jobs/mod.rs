@@ -4,8 +4,7 @@ mod chores;
 pub mod secrets;
 
 use serde::{Deserialize, Serialize};
-use sqlx::FromRow;
-use sqlx::types::Json;
+use sqlx::{FromRow, types::Json};
 use utoipa::ToSchema;
 
 pub use self::chores::{Chores, chores};

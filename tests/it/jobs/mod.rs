@@ -2,6 +2,7 @@
 
 mod alerts;
 mod bulk;
+mod deploy;
 mod logs;
 mod metrics;
 mod prune;
