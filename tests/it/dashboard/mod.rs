@@ -1,1 +1,9 @@
-//! The dashboard.
+//! The dashboard: in Chromium where the browser matters, and over plain HTTP where it does not.
+
+mod access;
+mod browser;
+mod deliveries;
+mod endpoints;
+mod operating;
+mod sessions;
+mod visitor;
