@@ -120,7 +120,8 @@ CREATE TABLE outhook.events (
 -- The id leads: UUIDv7s then append, and a search by id alone needs no second index.
 CREATE UNIQUE INDEX events_by_id ON outhook.events (id, tenant);
 CREATE INDEX events_by_tenant ON outhook.events (tenant, seq);
-CREATE INDEX events_by_type ON outhook.events (type, seq);
+-- With the tenant, so that a type which a tenant never gets is ruled out within the index.
+CREATE INDEX events_by_type ON outhook.events (type, seq, tenant);
 CREATE INDEX events_by_subject ON outhook.events (subject, seq) WHERE subject IS NOT NULL;
 CREATE INDEX events_by_correlation ON outhook.events (correlation_id, seq)
     WHERE correlation_id IS NOT NULL;

@@ -160,7 +160,7 @@ impl Selection {
             search: self.search.clone(),
             ..EventFilter::default()
         };
-        events::push_filter(query, None, &by_event);
+        events::push_filter(query, None, &by_event, None);
         events::push_period(query, "d.event", self.since, self.until);
     }
 }

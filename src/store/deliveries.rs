@@ -96,8 +96,7 @@ pub async fn list(
         search: filter.search.clone(),
         ..Default::default()
     };
-    let names_events =
-        by_event.id.is_some() || by_event.event_type.is_some() || by_event.search.is_some();
+    let names_events = by_event.id.is_some() || by_event.event_type.is_some();
     let names_endpoints = tenant.is_some() || filter.endpoint_id.is_some();
     let push_page = |sql: &mut QueryBuilder<Postgres>| {
         if let Some(state) = filter.state {
@@ -115,16 +114,37 @@ pub async fn list(
             .push_bind(paging.rows_to_fetch());
     };
 
-    let mut sql = QueryBuilder::new(COLUMNS);
-    if names_events {
-        sql.push("SELECT d.* FROM outhook.deliveries d JOIN outhook.events e ON e.seq = d.event WHERE true");
-        events::push_filter(&mut sql, tenant, &by_event);
+    let push_endpoint_and_page = |sql: &mut QueryBuilder<Postgres>| {
         if filter.endpoint_id.is_some() {
             sql.push(" AND d.endpoint = ANY (ARRAY(");
-            push_endpoints(&mut sql, tenant, filter);
+            push_endpoints(sql, tenant, filter);
             sql.push("))");
         }
-        push_page(&mut sql);
+        push_page(sql);
+    };
+
+    let mut sql = QueryBuilder::new(COLUMNS);
+    if filter.search.is_some() {
+        // A page from each index that is searched, merged.
+        for (index, route) in by_event.routes().into_iter().enumerate() {
+            sql.push(if index == 0 { "(" } else { " UNION (" });
+            sql.push("SELECT d.* FROM outhook.events e CROSS JOIN LATERAL (SELECT * FROM outhook.deliveries d WHERE d.event = e.seq");
+            push_endpoint_and_page(&mut sql);
+            sql.push(") d WHERE e.seq <= ").push_bind(paging.before.0);
+            events::push_filter(&mut sql, tenant, &by_event, route);
+            sql.push(format_args!(
+                " ORDER BY {}, d.endpoint DESC LIMIT ",
+                events::order(route)
+            ))
+            .push_bind(paging.rows_to_fetch())
+            .push(")");
+        }
+        sql.push(" ORDER BY event DESC, endpoint DESC LIMIT ")
+            .push_bind(paging.rows_to_fetch());
+    } else if names_events {
+        sql.push("SELECT d.* FROM outhook.deliveries d JOIN outhook.events e ON e.seq = d.event WHERE true");
+        events::push_filter(&mut sql, tenant, &by_event, None);
+        push_endpoint_and_page(&mut sql);
     } else if names_endpoints {
         // A page from each endpoint's own range of the index, merged.
         sql.push("SELECT d.* FROM (");

@@ -96,15 +96,22 @@ pub async fn list(
          FROM (
              SELECT *, count(*) OVER () AS found,
                     sum(octet_length(payload)) OVER (ORDER BY seq DESC) - octet_length(payload) AS bytes_before
-             FROM (SELECT * FROM outhook.events e WHERE e.seq < ",
+             FROM (SELECT * FROM outhook.events WHERE seq = ANY (ARRAY(",
     );
-    sql.push_bind(paging.before.0);
-    push_filter(&mut sql, visible.tenant, filter);
-    push_period(&mut sql, "e.seq", filter.since, filter.until);
-    if !visible.everything {
-        sql.push(" AND EXISTS (SELECT FROM outhook.deliveries WHERE event = e.seq OFFSET 0)");
+    for (index, route) in filter.routes().into_iter().enumerate() {
+        sql.push(if index == 0 { "(" } else { " UNION ALL (" });
+        sql.push("SELECT seq FROM outhook.events e WHERE e.seq < ")
+            .push_bind(paging.before.0);
+        push_filter(&mut sql, visible.tenant, filter, route);
+        push_period(&mut sql, "e.seq", filter.since, filter.until);
+        if !visible.everything {
+            sql.push(" AND EXISTS (SELECT FROM outhook.deliveries WHERE event = e.seq OFFSET 0)");
+        }
+        sql.push(format_args!(" ORDER BY {} LIMIT ", order(route)))
+            .push_bind(paging.rows_to_fetch())
+            .push(")");
     }
-    sql.push(" ORDER BY e.seq DESC LIMIT ")
+    sql.push(")) ORDER BY seq DESC LIMIT ")
         .push_bind(paging.rows_to_fetch());
     sql.push(") e) e WHERE bytes_before < ")
         .push(PAGE_BYTES)
@@ -122,31 +129,71 @@ pub async fn list(
     Ok(Page { data, next_cursor })
 }
 
+/// The column whose index a statement should walk, and the value to find there.
+///
+/// Left to itself, the planner walks all events newest first for a common value, and reads most of
+/// the table if its events are old or another filter rules them out. Asking for the value as a
+/// range, and sorting by its column, leaves only that column's index in the right order.
+pub(super) type Route<'a> = Option<(&'static str, &'a str)>;
+
+impl EventFilter {
+    /// Together they find every match.
+    pub(super) fn routes(&self) -> Vec<Route<'_>> {
+        match &self.search {
+            Some(text) => ["id", "subject", "correlation_id"]
+                .map(|column| Some((column, text.as_str())))
+                .into(),
+            None => vec![self.equalities().next()],
+        }
+    }
+
+    /// The most selective first.
+    fn equalities(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let wanted = [
+            ("id", self.id.as_ref().map(EventId::as_str)),
+            ("subject", self.subject.as_ref().map(Label::as_str)),
+            (
+                "correlation_id",
+                self.correlation_id.as_ref().map(Label::as_str),
+            ),
+            ("type", self.event_type.as_ref().map(EventType::as_str)),
+        ];
+        wanted
+            .into_iter()
+            .filter_map(|(column, value)| Some((column, value?)))
+    }
+}
+
+/// Newest first, along a route.
+pub(super) fn order(route: Route<'_>) -> String {
+    route.map_or("e.seq DESC".into(), |(column, _)| {
+        format!("e.{column} DESC, e.seq DESC")
+    })
+}
+
 /// Appends the conditions on the events `e`, all but the period.
 pub(super) fn push_filter(
     sql: &mut QueryBuilder<Postgres>,
     tenant: Option<&TenantId>,
     filter: &EventFilter,
+    route: Route<'_>,
 ) {
-    let equal = [
-        ("tenant", tenant.map(TenantId::as_str)),
-        ("id", filter.id.as_ref().map(EventId::as_str)),
-        ("type", filter.event_type.as_ref().map(EventType::as_str)),
-        ("subject", filter.subject.as_ref().map(Label::as_str)),
-    ];
-    for (column, value) in equal {
-        if let Some(value) = value {
-            sql.push(format_args!(" AND e.{column} = "))
-                .push_bind(value);
-        }
-    }
-    if let Some(id) = &filter.correlation_id {
-        sql.push(" AND e.correlation_id = ").push_bind(id);
-    }
-    if let Some(text) = &filter.search {
+    if let Some((column, value)) = route {
+        sql.push(format_args!(" AND e.{column} BETWEEN "))
+            .push_bind(value)
+            .push(" AND ")
+            .push_bind(value);
+    } else if let Some(text) = &filter.search {
         sql.push(" AND ")
             .push_bind(text)
             .push(" IN (e.id, e.subject, e.correlation_id)");
+    }
+    let others = filter
+        .equalities()
+        .filter(|&equality| Some(equality) != route);
+    for (column, value) in others.chain(tenant.map(|tenant| ("tenant", tenant.as_str()))) {
+        sql.push(format_args!(" AND e.{column} = "))
+            .push_bind(value);
     }
 }
 
