@@ -29,13 +29,11 @@ async fn main() -> anyhow::Result<()> {
 pub async fn place_order(db: &PgPool, customer: &str, total_cents: i32) -> sqlx::Result<String> {
     let mut transaction = db.begin().await?;
 
-    let order: i64 = sqlx::query_scalar(
-        "INSERT INTO orders (customer, total_cents) VALUES ($1, $2) RETURNING id",
-    )
-    .bind(customer)
-    .bind(total_cents)
-    .fetch_one(&mut *transaction)
-    .await?;
+    let order: i64 = sqlx::query_scalar("INSERT INTO orders (customer, total_cents) VALUES ($1, $2) RETURNING id")
+        .bind(customer)
+        .bind(total_cents)
+        .fetch_one(&mut *transaction)
+        .await?;
 
     let event = sqlx::query_scalar("SELECT outhook.publish($1, 'order.placed', $2, subject => $3)")
         .bind(customer)

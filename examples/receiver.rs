@@ -19,8 +19,7 @@ use tokio::net::TcpListener;
 
 #[tokio::main]
 async fn main() -> anyhow::Result<()> {
-    let secret =
-        env::var("WEBHOOK_SECRET").context("set WEBHOOK_SECRET to the endpoint's secret")?;
+    let secret = env::var("WEBHOOK_SECRET").context("set WEBHOOK_SECRET to the endpoint's secret")?;
     let db = PgPool::connect(&env::var("DATABASE_URL").context("set DATABASE_URL")?).await?;
     let listener = TcpListener::bind("127.0.0.1:9000").await?;
     println!("receiving on http://{}", listener.local_addr()?);
@@ -39,10 +38,7 @@ pub async fn serve(listener: TcpListener, db: PgPool, secret: &str) -> anyhow::R
     )
     .execute(&db)
     .await?;
-    let app = Arc::new(App {
-        webhook: Webhook::new(secret)?,
-        db,
-    });
+    let app = Arc::new(App { webhook: Webhook::new(secret)?, db });
     let router = Router::new().route("/", post(receive)).with_state(app);
     Ok(axum::serve(listener, router).await?)
 }
@@ -69,10 +65,7 @@ async fn ship_once(db: &PgPool, id: &str, order: &str) -> sqlx::Result<()> {
         .execute(&mut *transaction)
         .await?;
     if seen.rows_affected() == 1 {
-        sqlx::query("INSERT INTO shipments VALUES ($1::json)")
-            .bind(order)
-            .execute(&mut *transaction)
-            .await?;
+        sqlx::query("INSERT INTO shipments VALUES ($1::json)").bind(order).execute(&mut *transaction).await?;
     }
     transaction.commit().await
 }

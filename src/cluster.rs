@@ -73,23 +73,14 @@ impl Term {
 
 impl Cluster {
     pub fn new(db: &Db, lease: Duration) -> Self {
-        Self {
-            db: db.with_deadline(lease / 2),
-            lease,
-            term: watch::Sender::new(None),
-            working: Arc::new(true.into()),
-        }
+        Self { db: db.with_deadline(lease / 2), lease, term: watch::Sender::new(None), working: Arc::new(true.into()) }
     }
 
     /// Waits until this node is a member.
     pub async fn term(&self) -> Arc<Term> {
         let mut terms = self.term.subscribe();
-        let term = terms
-            .wait_for(|term| term.as_ref().is_some_and(|term| term.is_valid()))
-            .await;
-        term.ok()
-            .and_then(|term| term.clone())
-            .expect("the sender is in `self`")
+        let term = terms.wait_for(|term| term.as_ref().is_some_and(|term| term.is_valid())).await;
+        term.ok().and_then(|term| term.clone()).expect("the sender is in `self`")
     }
 
     /// Whether the database answers and takes writes.
@@ -100,10 +91,7 @@ impl Cluster {
     /// Lets the other nodes count on this one's slots.
     pub fn retire(&self) {
         self.working.store(false, Ordering::Relaxed);
-        self.term
-            .borrow()
-            .iter()
-            .for_each(|term| term.beat_now.notify_one());
+        self.term.borrow().iter().for_each(|term| term.beat_now.notify_one());
     }
 
     /// Keeps this node a member until `stop`, and then frees all that it holds.
@@ -118,8 +106,7 @@ impl Cluster {
                 valid_until: Mutex::new(Instant::now()),
                 beat_now: Notify::new(),
             });
-            stop.run_until_cancelled(self.serve(&term, earlier, &mut trouble))
-                .await;
+            stop.run_until_cancelled(self.serve(&term, earlier, &mut trouble)).await;
             term.ended.cancel();
             earlier = Some(term.node);
         }
@@ -166,28 +153,19 @@ impl Cluster {
         let given_up: Vec<i32> = term.holding.borrow().given_up.iter().copied().collect();
         if !given_up.is_empty() {
             store::cluster::release_slots(&self.db, term.node, &given_up).await?;
-            term.holding
-                .send_modify(|holding| holding.given_up.retain(|slot| !given_up.contains(slot)));
+            term.holding.send_modify(|holding| holding.given_up.retain(|slot| !given_up.contains(slot)));
         }
 
-        let (working, known) = (
-            self.working.load(Ordering::Relaxed),
-            term.holding.borrow().slots.len(),
-        );
-        let Some(beat) =
-            store::cluster::heartbeat(&self.db, term.node, self.lease, working, known).await?
-        else {
+        let (working, known) = (self.working.load(Ordering::Relaxed), term.holding.borrow().slots.len());
+        let Some(beat) = store::cluster::heartbeat(&self.db, term.node, self.lease, working, known).await? else {
             return Ok(false);
         };
         term.holding.send_if_modified(|holding| {
-            let changed = beat.slots.is_some()
-                || (holding.share, holding.alone) != (beat.share as usize, beat.nodes == 1);
+            let changed =
+                beat.slots.is_some() || (holding.share, holding.alone) != (beat.share as usize, beat.nodes == 1);
             (holding.share, holding.alone) = (beat.share as usize, beat.nodes == 1);
             if let Some(slots) = beat.slots {
-                holding.slots = slots
-                    .into_iter()
-                    .filter(|slot| !holding.given_up.contains(slot))
-                    .collect();
+                holding.slots = slots.into_iter().filter(|slot| !holding.given_up.contains(slot)).collect();
             }
             changed
         });
@@ -211,13 +189,9 @@ impl Cluster {
         while !stop.is_cancelled()
             && let Some(term) = stop.run_until_cancelled(self.term()).await
         {
-            if let Some(Ok(true)) = stop
-                .run_until_cancelled(store::cluster::take_duty(&self.db, term.node, name))
-                .await
+            if let Some(Ok(true)) = stop.run_until_cancelled(store::cluster::take_duty(&self.db, term.node, name)).await
             {
-                term.ended
-                    .run_until_cancelled(work(stop.child_token()))
-                    .await;
+                term.ended.run_until_cancelled(work(stop.child_token())).await;
                 // If this fails, the duty ends with the term.
                 let _ = store::cluster::release_duty(&self.db, term.node, name).await;
             }

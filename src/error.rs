@@ -14,9 +14,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error("the body is not JSON: {0}")]
     NotJson(String),
-    #[error(
-        "the key is missing, unknown, revoked or expired: send it as `Authorization: Bearer <key>`"
-    )]
+    #[error("the key is missing, unknown, revoked or expired: send it as `Authorization: Bearer <key>`")]
     Unauthorized,
     #[error("{0}")]
     Forbidden(String),
@@ -46,10 +44,7 @@ impl From<std::convert::Infallible> for Error {
 
 impl Error {
     pub fn conflict(code: &'static str, detail: impl Into<String>) -> Self {
-        Self::Conflict {
-            code,
-            detail: detail.into(),
-        }
+        Self::Conflict { code, detail: detail.into() }
     }
 
     pub fn status_and_code(&self) -> (StatusCode, &'static str) {
@@ -61,17 +56,13 @@ impl Error {
             Self::MethodNotAllowed => (StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed"),
             Self::TooSlow => (StatusCode::REQUEST_TIMEOUT, "request_timeout"),
             Self::Conflict { code, .. } => (StatusCode::CONFLICT, code),
-            Self::Invalid(why) if why.code == Invalid::TOO_LARGE => {
-                (StatusCode::PAYLOAD_TOO_LARGE, why.code)
-            }
+            Self::Invalid(why) if why.code == Invalid::TOO_LARGE => (StatusCode::PAYLOAD_TOO_LARGE, why.code),
             Self::Invalid(why) => (StatusCode::UNPROCESSABLE_ENTITY, why.code),
             Self::Overloaded => (StatusCode::SERVICE_UNAVAILABLE, "overloaded"),
             Self::Database(error) if store::is_transient(error) => {
                 (StatusCode::SERVICE_UNAVAILABLE, "database_unavailable")
             }
-            Self::Database(_) | Self::WrongKey(_) => {
-                (StatusCode::INTERNAL_SERVER_ERROR, "internal_error")
-            }
+            Self::Database(_) | Self::WrongKey(_) => (StatusCode::INTERNAL_SERVER_ERROR, "internal_error"),
         }
     }
 

@@ -51,24 +51,17 @@ impl Ingest {
 
     /// Commits all of the events or, if one conflicts, none.
     pub async fn store_all(&self, events: &[NewEvent]) -> Result<Vec<Outcome>> {
-        self.commit(events, true).await.map_err(|error| {
-            match store::ingest::conflicting_index(&error) {
-                Some(index) => conflict(&format!("events[{index}].id")),
-                None => error.into(),
-            }
+        self.commit(events, true).await.map_err(|error| match store::ingest::conflicting_index(&error) {
+            Some(index) => conflict(&format!("events[{index}].id")),
+            None => error.into(),
         })
     }
 
-    async fn commit(
-        &self,
-        events: &[NewEvent],
-        all_or_nothing: bool,
-    ) -> sqlx::Result<Vec<Outcome>> {
+    async fn commit(&self, events: &[NewEvent], all_or_nothing: bool) -> sqlx::Result<Vec<Outcome>> {
         if events.is_empty() {
             return Ok(vec![]);
         }
-        let rows =
-            store::ingest::ingest(&self.db, events, all_or_nothing, self.lanes.process()).await?;
+        let rows = store::ingest::ingest(&self.db, events, all_or_nothing, self.lanes.process()).await?;
 
         let mut facts = vec![(Fact::Conflict, Receipt::default()); events.len()];
         let (mut wakeups, mut now) = (Vec::with_capacity(rows.len()), None);
@@ -83,20 +76,12 @@ impl Ingest {
             }
             match (row.outcome, row.endpoint) {
                 (Fact::Stored, _) => now = row.at,
-                (Fact::Queued, Some(endpoint)) => wakeups.push(Wakeup {
-                    endpoint,
-                    due_at: row.at,
-                }),
+                (Fact::Queued, Some(endpoint)) => wakeups.push(Wakeup { endpoint, due_at: row.at }),
                 _ => {}
             }
         }
         self.lanes.wake(wakeups, now);
-        self.metrics.published(
-            facts
-                .iter()
-                .filter(|(fact, _)| *fact == Fact::Stored)
-                .count(),
-        );
+        self.metrics.published(facts.iter().filter(|(fact, _)| *fact == Fact::Stored).count());
 
         let outcome = |(fact, receipt)| match fact {
             Fact::Stored => Outcome::Stored(receipt),
@@ -130,9 +115,7 @@ impl GroupCommit {
 
     pub async fn store(&self, event: NewEvent) -> Result<Outcome> {
         let (reply, outcome) = oneshot::channel();
-        self.0
-            .try_send((event, reply))
-            .map_err(|_| Error::Overloaded)?;
+        self.0.try_send((event, reply)).map_err(|_| Error::Overloaded)?;
         outcome.await.map_err(|_| Error::Overloaded)?
     }
 }
@@ -152,10 +135,7 @@ async fn commit_groups(ingest: Ingest, mut waiting: mpsc::Receiver<(NewEvent, Re
 
         let (events, replies): (Vec<_>, Vec<_>) = group.into_iter().unzip();
         match ingest.commit(&events, false).await {
-            Ok(outcomes) => replies
-                .into_iter()
-                .zip(outcomes)
-                .for_each(|(reply, outcome)| _ = reply.send(Ok(outcome))),
+            Ok(outcomes) => replies.into_iter().zip(outcomes).for_each(|(reply, outcome)| _ = reply.send(Ok(outcome))),
             Err(error) if store::is_transient(&error) => {
                 // Those still waiting would only sit through the same time-out in their turn.
                 let behind = std::iter::from_fn(|| waiting.try_recv().ok()).map(|(_, reply)| reply);

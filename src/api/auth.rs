@@ -18,14 +18,9 @@ impl FromRequestParts<App> for Caller {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
-        let value = parts
-            .headers
-            .get(header::AUTHORIZATION)
-            .and_then(|value| value.to_str().ok());
+        let value = parts.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
         match value.and_then(|value| value.split_once(' ')) {
-            Some((scheme, key)) if scheme.eq_ignore_ascii_case("bearer") => {
-                app.authenticate(key.trim()).await
-            }
+            Some((scheme, key)) if scheme.eq_ignore_ascii_case("bearer") => app.authenticate(key.trim()).await,
             _ => Err(Error::Unauthorized),
         }
     }

@@ -31,12 +31,7 @@ impl<T: DeserializeOwned> FromRequest<App> for Input<T> {
 
     async fn from_request(request: Request, _: &App) -> Result<Self> {
         let received = read(request.into_body(), SMALL_BODY, "128 KiB").await?;
-        parse(if received.bytes.is_empty() {
-            b"{}"
-        } else {
-            &received.bytes
-        })
-        .map(Self)
+        parse(if received.bytes.is_empty() { b"{}" } else { &received.bytes }).map(Self)
     }
 }
 
@@ -48,36 +43,23 @@ pub struct Received {
 
 /// Room is taken as bytes arrive, so a slow client holds only as much as it has sent.
 pub async fn read(mut body: Body, limit: usize, limit_in_words: &str) -> Result<Received> {
-    let too_large = || {
-        Invalid::new(
-            "body",
-            format!("is larger than the limit of {limit_in_words}"),
-        )
-        .with_code(Invalid::TOO_LARGE)
-    };
+    let too_large =
+        || Invalid::new("body", format!("is larger than the limit of {limit_in_words}")).with_code(Invalid::TOO_LARGE);
     let declared = body.size_hint().lower() as usize;
     if declared > limit {
         return Err(too_large().into());
     }
 
     let reading = async {
-        let mut received = Received {
-            bytes: Vec::with_capacity(declared.min(SMALL_BODY)),
-            room: None,
-        };
+        let mut received = Received { bytes: Vec::with_capacity(declared.min(SMALL_BODY)), room: None };
         while let Some(frame) = body.frame().await {
-            let Ok(chunk) = frame
-                .map_err(|_| Error::NotJson("it was cut off".into()))?
-                .into_data()
-            else {
+            let Ok(chunk) = frame.map_err(|_| Error::NotJson("it was cut off".into()))?.into_data() else {
                 continue;
             };
             if received.bytes.len() + chunk.len() > limit {
                 return Err(too_large().into());
             }
-            let more = ROOM
-                .try_acquire_many(chunk.len() as u32)
-                .map_err(|_| Error::Overloaded)?;
+            let more = ROOM.try_acquire_many(chunk.len() as u32).map_err(|_| Error::Overloaded)?;
             match &mut received.room {
                 Some(room) => room.merge(more),
                 None => received.room = Some(more),
@@ -86,9 +68,7 @@ pub async fn read(mut body: Body, limit: usize, limit_in_words: &str) -> Result<
         }
         Ok(received)
     };
-    tokio::time::timeout(READ_WITHIN, reading)
-        .await
-        .map_err(|_| Error::TooSlow)?
+    tokio::time::timeout(READ_WITHIN, reading).await.map_err(|_| Error::TooSlow)?
 }
 
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
@@ -102,28 +82,16 @@ pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
 
     serde_json::from_str::<IgnoredAny>(text).map_err(|error| Error::NotJson(error.to_string()))?;
     Invalid::unless(is_object, "body", "must be a JSON object")?;
-    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text)).map_err(
-        |error| {
-            let message = error.inner().to_string();
-            let cause = message
-                .rsplit_once(" at line ")
-                .map_or(message.as_str(), |(cause, _)| cause);
-            invalid(error.path(), "body", cause).into()
-        },
-    )
+    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text)).map_err(|error| {
+        let message = error.inner().to_string();
+        let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
+        invalid(error.path(), "body", cause).into()
+    })
 }
 
 pub fn invalid(path: &serde_path_to_error::Path, whole: &str, cause: &str) -> Invalid {
     let shortened = |text: &str| text.chars().take(500).collect::<String>();
-    let field = if path.iter().len() == 0 {
-        whole.into()
-    } else {
-        shortened(&path.to_string())
-    };
+    let field = if path.iter().len() == 0 { whole.into() } else { shortened(&path.to_string()) };
     let why = Invalid::new(field, shortened(cause));
-    if cause.starts_with("unknown field") {
-        why.with_code("unknown_field")
-    } else {
-        why
-    }
+    if cause.starts_with("unknown field") { why.with_code("unknown_field") } else { why }
 }

@@ -70,12 +70,7 @@ struct BulkReplay {
 
 impl From<Bulk> for BulkReplay {
     fn from(bulk: Bulk) -> Self {
-        Self {
-            id: bulk.id,
-            done: bulk.done,
-            total: bulk.total,
-            replayed: bulk.changed,
-        }
+        Self { id: bulk.id, done: bulk.done, total: bulk.total, replayed: bulk.changed }
     }
 }
 
@@ -91,12 +86,7 @@ struct BulkDiscard {
 
 impl From<Bulk> for BulkDiscard {
     fn from(bulk: Bulk) -> Self {
-        Self {
-            id: bulk.id,
-            done: bulk.done,
-            total: bulk.total,
-            discarded: bulk.changed,
-        }
+        Self { id: bulk.id, done: bulk.done, total: bulk.total, discarded: bulk.changed }
     }
 }
 
@@ -119,9 +109,7 @@ async fn start_replay(
     Managing(access): Managing,
     Input(filter): Input<BulkFilter>,
 ) -> Result<(StatusCode, Json<BulkReplay>)> {
-    let bulk = app
-        .start_bulk(Action::Replay, &filter.within(access))
-        .await?;
+    let bulk = app.start_bulk(Action::Replay, &filter.within(access)).await?;
     Ok((StatusCode::ACCEPTED, Json(bulk.into())))
 }
 
@@ -131,11 +119,7 @@ async fn start_replay(
     security(("key" = ["admin", "manager", "viewer", "tenant"])),
     responses((status = 200, description = "It is kept for a week after it is done.", body = BulkReplay)),
 )]
-async fn get_replay(
-    app: State<App>,
-    Reading(access): Reading,
-    Id(id): Id<String>,
-) -> Result<Json<BulkReplay>> {
+async fn get_replay(app: State<App>, Reading(access): Reading, Id(id): Id<String>) -> Result<Json<BulkReplay>> {
     Ok(Json(find(&app, &access, Action::Replay, &id).await?.into()))
 }
 
@@ -151,9 +135,7 @@ async fn start_discard(
     Managing(access): Managing,
     Input(filter): Input<BulkFilter>,
 ) -> Result<(StatusCode, Json<BulkDiscard>)> {
-    let bulk = app
-        .start_bulk(Action::Discard, &filter.within(access))
-        .await?;
+    let bulk = app.start_bulk(Action::Discard, &filter.within(access)).await?;
     Ok((StatusCode::ACCEPTED, Json(bulk.into())))
 }
 
@@ -163,19 +145,11 @@ async fn start_discard(
     security(("key" = ["admin", "manager", "viewer", "tenant"])),
     responses((status = 200, description = "It is kept for a week after it is done.", body = BulkDiscard)),
 )]
-async fn get_discard(
-    app: State<App>,
-    Reading(access): Reading,
-    Id(id): Id<String>,
-) -> Result<Json<BulkDiscard>> {
-    Ok(Json(
-        find(&app, &access, Action::Discard, &id).await?.into(),
-    ))
+async fn get_discard(app: State<App>, Reading(access): Reading, Id(id): Id<String>) -> Result<Json<BulkDiscard>> {
+    Ok(Json(find(&app, &access, Action::Discard, &id).await?.into()))
 }
 
 async fn find(app: &App, access: &Access, action: Action, id: &str) -> Result<Bulk> {
     let bulk = app.bulk(Some(&access.tenant), id).await?;
-    (bulk.action == action)
-        .then_some(bulk)
-        .ok_or(Error::NotFound("bulk"))
+    (bulk.action == action).then_some(bulk).ok_or(Error::NotFound("bulk"))
 }

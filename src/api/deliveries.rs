@@ -60,11 +60,7 @@ async fn list_all_deliveries(
     security(("key" = ["admin", "manager", "viewer", "tenant"])),
     responses((status = 200, description = "The delivery.", body = Delivery)),
 )]
-async fn get_delivery(
-    app: State<App>,
-    Reading(access): Reading,
-    Id(id): Id<DeliveryId>,
-) -> Result<Json<Delivery>> {
+async fn get_delivery(app: State<App>, Reading(access): Reading, Id(id): Id<DeliveryId>) -> Result<Json<Delivery>> {
     Ok(Json(app.delivery(&access, id).await?))
 }
 

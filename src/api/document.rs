@@ -40,10 +40,7 @@ pub fn head() -> OpenApi {
     document
         .components
         .get_or_insert_default()
-        .add_security_scheme(
-            "key",
-            SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)),
-        );
+        .add_security_scheme("key", SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
     document
 }
 
@@ -51,15 +48,8 @@ pub fn head() -> OpenApi {
 pub fn complete(document: &mut OpenApi) {
     name_page_items(&mut document.components.get_or_insert_default().schemas);
     for (path, item) in &mut document.paths.paths {
-        for operation in [
-            &mut item.get,
-            &mut item.put,
-            &mut item.post,
-            &mut item.patch,
-            &mut item.delete,
-        ]
-        .into_iter()
-        .flatten()
+        for operation in
+            [&mut item.get, &mut item.put, &mut item.post, &mut item.patch, &mut item.delete].into_iter().flatten()
         {
             add_path_parameters(path, operation);
             add_problems(path, operation);
@@ -75,10 +65,7 @@ fn name_page_items(schemas: &mut BTreeMap<String, RefOr<Schema>>) {
             && let Some(RefOr::T(Schema::Array(data))) = page.properties.get_mut("data")
             && let ArrayItems::RefOrSchema(inline) = &mut data.items
         {
-            items.push((
-                item.to_owned(),
-                std::mem::replace(&mut **inline, Ref::from_schema_name(item).into()),
-            ));
+            items.push((item.to_owned(), std::mem::replace(&mut **inline, Ref::from_schema_name(item).into())));
         }
     }
     for (name, item) in items {
@@ -87,14 +74,9 @@ fn name_page_items(schemas: &mut BTreeMap<String, RefOr<Schema>>) {
 }
 
 fn add_path_parameters(path: &str, operation: &mut Operation) {
-    let names = path
-        .split('/')
-        .filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}'));
+    let names = path.split('/').filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}'));
     let parameters = names.map(|name| {
-        let parameter = ParameterBuilder::new()
-            .name(name)
-            .parameter_in(ParameterIn::Path)
-            .required(Required::True);
+        let parameter = ParameterBuilder::new().name(name).parameter_in(ParameterIn::Path).required(Required::True);
         match name {
             "tenant" => parameter.schema(Some(Ref::from_schema_name("TenantId"))),
             _ => parameter.schema(Some(Object::with_type(Type::String))),
@@ -108,48 +90,26 @@ fn add_path_parameters(path: &str, operation: &mut Operation) {
 }
 
 fn add_problems(path: &str, operation: &mut Operation) {
-    let (keyed, has_body) = (
-        operation.security.is_some(),
-        operation.request_body.is_some(),
-    );
+    let (keyed, has_body) = (operation.security.is_some(), operation.request_body.is_some());
     let problems = [
         ("400", has_body, "The body is not JSON."),
-        (
-            "401",
-            keyed,
-            "The key is missing, unknown, revoked or expired.",
-        ),
+        ("401", keyed, "The key is missing, unknown, revoked or expired."),
         ("403", keyed, "The key's role does not allow this."),
-        (
-            "404",
-            path.contains('{') || has_body,
-            "It does not exist, or belongs to another tenant.",
-        ),
+        ("404", path.contains('{') || has_body, "It does not exist, or belongs to another tenant."),
         ("408", has_body, "The body took too long to arrive."),
         ("413", has_body, "The body or a payload is past its limit."),
-        (
-            "422",
-            has_body || operation.parameters.is_some(),
-            "A value is invalid, or a field is unknown.",
-        ),
-        (
-            "503",
-            keyed,
-            "The node is overloaded or the database is away. Repeat the request after `Retry-After`.",
-        ),
+        ("422", has_body || operation.parameters.is_some(), "A value is invalid, or a field is unknown."),
+        ("503", keyed, "The node is overloaded or the database is away. Repeat the request after `Retry-After`."),
     ];
     let responses = &mut operation.responses.responses;
     for (status, _, description) in problems.into_iter().filter(|(_, applies, _)| *applies) {
-        responses
-            .entry(status.into())
-            .or_insert_with(|| ResponseBuilder::new().description(description).into());
+        responses.entry(status.into()).or_insert_with(|| ResponseBuilder::new().description(description).into());
     }
     for (_, response) in responses.range_mut("400".to_owned()..) {
         if let RefOr::T(response) = response {
-            response.content.insert(
-                problem::MEDIA_TYPE.into(),
-                Content::new(Some(Ref::from_schema_name("Problem"))).into(),
-            );
+            response
+                .content
+                .insert(problem::MEDIA_TYPE.into(), Content::new(Some(Ref::from_schema_name("Problem"))).into());
         }
     }
 }
@@ -169,10 +129,7 @@ const PAGE: &str = r#"<!doctype html>
 pub fn routes(json: String) -> Router<App> {
     let json = Bytes::from(json);
     Router::new()
-        .route(
-            "/openapi.json",
-            get(async move || ([(CONTENT_TYPE, "application/json")], json)),
-        )
+        .route("/openapi.json", get(async move || ([(CONTENT_TYPE, "application/json")], json)))
         .route("/docs", get(Html(PAGE)))
         .route("/docs/{file}", get(asset))
 }
@@ -180,10 +137,6 @@ pub fn routes(json: String) -> Router<App> {
 async fn asset(
     file: Result<Path<String>, axum::extract::rejection::PathRejection>,
 ) -> Result<impl IntoResponse, Error> {
-    let found = file
-        .ok()
-        .and_then(|file| utoipa_swagger_ui::serve(&file, Arc::new("/openapi.json".into())).ok()?);
-    found
-        .map(|file| ([(CONTENT_TYPE, file.content_type)], file.bytes))
-        .ok_or(Error::NotFound("file"))
+    let found = file.ok().and_then(|file| utoipa_swagger_ui::serve(&file, Arc::new("/openapi.json".into())).ok()?);
+    found.map(|file| ([(CONTENT_TYPE, file.content_type)], file.bytes)).ok_or(Error::NotFound("file"))
 }

@@ -25,12 +25,7 @@ pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
         .routes(routes!(list_endpoints, create_endpoint))
         .routes(routes!(list_all_endpoints))
-        .routes(routes!(
-            get_endpoint,
-            put_endpoint,
-            update_endpoint,
-            delete_endpoint
-        ))
+        .routes(routes!(get_endpoint, put_endpoint, update_endpoint, delete_endpoint))
         .routes(routes!(get_secret))
         .routes(routes!(rotate_secret))
         .routes(routes!(test_endpoint))
@@ -91,10 +86,7 @@ async fn create_endpoint(
     Managing(access): Managing,
     Input(change): Input<Change>,
 ) -> Result<(StatusCode, Json<Saved>)> {
-    Ok((
-        StatusCode::CREATED,
-        Json(app.create_endpoint(&access, change).await?),
-    ))
+    Ok((StatusCode::CREATED, Json(app.create_endpoint(&access, change).await?)))
 }
 
 /// Get an endpoint.
@@ -103,11 +95,7 @@ async fn create_endpoint(
     security(("key" = ["admin", "manager", "viewer", "tenant"])),
     responses((status = 200, description = "The endpoint.", body = Endpoint)),
 )]
-async fn get_endpoint(
-    app: State<App>,
-    Reading(access): Reading,
-    Id(id): Id<EndpointId>,
-) -> Result<Json<Endpoint>> {
+async fn get_endpoint(app: State<App>, Reading(access): Reading, Id(id): Id<EndpointId>) -> Result<Json<Endpoint>> {
     Ok(Json(app.endpoint(&access, &id).await?))
 }
 
@@ -130,14 +118,7 @@ async fn put_endpoint(
     Input(change): Input<Change>,
 ) -> Result<(StatusCode, Json<Saved>)> {
     let saved = app.put_endpoint(&access, &id.parse()?, change).await?;
-    Ok((
-        if saved.secret.is_some() {
-            StatusCode::CREATED
-        } else {
-            StatusCode::OK
-        },
-        Json(saved),
-    ))
+    Ok((if saved.secret.is_some() { StatusCode::CREATED } else { StatusCode::OK }, Json(saved)))
 }
 
 /// Update, pause, disable or resume an endpoint.
@@ -164,11 +145,7 @@ async fn update_endpoint(
     security(("key" = ["admin", "manager", "tenant"])),
     responses((status = 204, description = "Deleted.")),
 )]
-async fn delete_endpoint(
-    app: State<App>,
-    Managing(access): Managing,
-    Id(id): Id<EndpointId>,
-) -> Result<StatusCode> {
+async fn delete_endpoint(app: State<App>, Managing(access): Managing, Id(id): Id<EndpointId>) -> Result<StatusCode> {
     app.delete_endpoint(&access, &id).await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -184,9 +161,7 @@ async fn get_secret(
     Managing(access): Managing,
     Id(id): Id<EndpointId>,
 ) -> Result<Json<EndpointSecret>> {
-    Ok(Json(EndpointSecret {
-        secret: app.endpoint_secret(&access, &id).await?,
-    }))
+    Ok(Json(EndpointSecret { secret: app.endpoint_secret(&access, &id).await? }))
 }
 
 /// Rotate an endpoint's secret.
@@ -204,9 +179,7 @@ async fn rotate_secret(
     Id(id): Id<EndpointId>,
     Input(rotation): Input<Rotation>,
 ) -> Result<Json<EndpointSecret>> {
-    Ok(Json(EndpointSecret {
-        secret: app.rotate_secret(&access, &id, rotation).await?,
-    }))
+    Ok(Json(EndpointSecret { secret: app.rotate_secret(&access, &id, rotation).await? }))
 }
 
 /// Send one signed `outhook.test` event now.
@@ -217,10 +190,6 @@ async fn rotate_secret(
     security(("key" = ["admin", "manager", "tenant"])),
     responses((status = 200, description = "The attempt, whether it succeeded or not.", body = Attempt)),
 )]
-async fn test_endpoint(
-    app: State<App>,
-    Managing(access): Managing,
-    Id(id): Id<EndpointId>,
-) -> Result<Json<Attempt>> {
+async fn test_endpoint(app: State<App>, Managing(access): Managing, Id(id): Id<EndpointId>) -> Result<Json<Attempt>> {
     Ok(Json(app.test_endpoint(&access, &id).await?))
 }

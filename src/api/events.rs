@@ -59,11 +59,7 @@ async fn list_all_events(
     security(("key" = ["admin", "manager", "viewer", "tenant"])),
     responses((status = 200, description = "The event.", body = Event)),
 )]
-async fn get_event(
-    app: State<App>,
-    Reading(access): Reading,
-    Id(id): Id<EventId>,
-) -> Result<Json<Event>> {
+async fn get_event(app: State<App>, Reading(access): Reading, Id(id): Id<EventId>) -> Result<Json<Event>> {
     Ok(Json(app.event(&access, &id).await?))
 }
 
@@ -73,11 +69,7 @@ async fn get_event(
     security(("key" = ["admin", "manager"])),
     responses((status = 204, description = "Erased.")),
 )]
-async fn erase_event(
-    app: State<App>,
-    Operating(access): Operating,
-    Id(id): Id<EventId>,
-) -> Result<StatusCode> {
+async fn erase_event(app: State<App>, Operating(access): Operating, Id(id): Id<EventId>) -> Result<StatusCode> {
     app.erase_event(&access, &id).await?;
     Ok(StatusCode::NO_CONTENT)
 }

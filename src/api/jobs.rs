@@ -17,8 +17,5 @@ pub fn routes() -> OpenApiRouter<App> {
     responses((status = 200, description = "All of them, by name.", body = Page<Job>)),
 )]
 async fn list_jobs(app: State<App>, _: Inspecting<Everywhere>) -> Result<Json<Page<Job>>> {
-    Ok(Json(Page {
-        data: app.jobs().await?,
-        next_cursor: None,
-    }))
+    Ok(Json(Page { data: app.jobs().await?, next_cursor: None }))
 }

@@ -61,11 +61,7 @@ async fn create_key(
     security(("key" = ["admin"])),
     responses((status = 204, description = "Revoked, on every node within a second.")),
 )]
-async fn revoke_key(
-    app: State<App>,
-    _: Administering<Everywhere>,
-    Id(id): Id<Label>,
-) -> Result<StatusCode> {
+async fn revoke_key(app: State<App>, _: Administering<Everywhere>, Id(id): Id<Label>) -> Result<StatusCode> {
     app.revoke_key(&id).await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -82,8 +78,5 @@ async fn create_portal_link(
     Operating(access): Operating,
     Input(request): Input<PortalLinkRequest>,
 ) -> Result<(StatusCode, Json<PortalLink>)> {
-    Ok((
-        StatusCode::CREATED,
-        Json(app.create_portal_link(&access, request).await?),
-    ))
+    Ok((StatusCode::CREATED, Json(app.create_portal_link(&access, request).await?)))
 }

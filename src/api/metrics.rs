@@ -28,10 +28,7 @@ pub fn routes() -> OpenApiRouter<App> {
 async fn get_metrics(app: State<App>, _: Monitoring<Everywhere>) -> Result<impl IntoResponse> {
     let gauges = gauges(&app).await?;
     let mut text = String::new();
-    let written = app
-        .metrics
-        .encode(&mut text)
-        .and_then(|()| encode(&mut text, &gauges));
+    let written = app.metrics.encode(&mut text).and_then(|()| encode(&mut text, &gauges));
     written.expect("a string takes any text");
     Ok(([(CONTENT_TYPE, OPENMETRICS)], text))
 }
@@ -42,9 +39,7 @@ async fn gauges(app: &App) -> Result<Registry> {
         let family = Family::<[(&str, String); 1], Gauge<f64, AtomicU64>>::default();
         registry.register(name, help, family.clone());
         move |series: &str, value: f64| {
-            family
-                .get_or_create(&[(label, series.to_owned())])
-                .set(value);
+            family.get_or_create(&[(label, series.to_owned())]).set(value);
         }
     };
 
@@ -56,11 +51,7 @@ async fn gauges(app: &App) -> Result<Registry> {
     deliveries("discarded", counts.discarded as f64);
 
     let endpoints = gauge("endpoints", "Endpoints", "status");
-    let oldest_due = gauge(
-        "oldest_due_seconds",
-        "How long the oldest due delivery has waited",
-        "endpoints",
-    );
+    let oldest_due = gauge("oldest_due_seconds", "How long the oldest due delivery has waited", "endpoints");
     for condition in stats::conditions(&app.db).await? {
         let status = condition.status.as_str();
         endpoints(status, condition.endpoints as f64);
@@ -70,17 +61,9 @@ async fn gauges(app: &App) -> Result<Registry> {
     }
 
     let up = gauge("source_up", "1 if the source can be relayed", "source");
-    let lag = gauge(
-        "source_lag_seconds",
-        "Age of the oldest row that waits",
-        "source",
-    );
+    let lag = gauge("source_lag_seconds", "Age of the oldest row that waits", "source");
     let backlog = gauge("source_backlog", "Rows that wait", "source");
-    let rejections = gauge(
-        "source_rejections",
-        "Rows that could not become events",
-        "source",
-    );
+    let rejections = gauge("source_rejections", "Rows that could not become events", "source");
     for source in app.sources().await? {
         up(&source.name, source.healthy.into());
         lag(&source.name, source.lag_seconds);
@@ -92,10 +75,7 @@ async fn gauges(app: &App) -> Result<Registry> {
 
     let job_failing = gauge("job_failing", "1 if the last run failed", "name");
     for job in app.jobs().await? {
-        job_failing(
-            &job.name,
-            job.last_run.is_some_and(|run| !run.succeeded).into(),
-        );
+        job_failing(&job.name, job.last_run.is_some_and(|run| !run.succeeded).into());
     }
     Ok(registry)
 }

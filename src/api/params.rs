@@ -15,18 +15,10 @@ use crate::{
     error::{Error, Result},
 };
 
-pub async fn path_param<T: FromStr<Err: Into<Error>>>(
-    parts: &mut Parts,
-    name: &str,
-) -> Result<Option<T>> {
-    let params = RawPathParams::from_request_parts(parts, &())
-        .await
-        .map_err(|_| Invalid::new("path", "must be UTF-8"))?;
-    params
-        .iter()
-        .find(|(key, _)| *key == name)
-        .map(|(_, value)| value.parse().map_err(Into::into))
-        .transpose()
+pub async fn path_param<T: FromStr<Err: Into<Error>>>(parts: &mut Parts, name: &str) -> Result<Option<T>> {
+    let params =
+        RawPathParams::from_request_parts(parts, &()).await.map_err(|_| Invalid::new("path", "must be UTF-8"))?;
+    params.iter().find(|(key, _)| *key == name).map(|(_, value)| value.parse().map_err(Into::into)).transpose()
 }
 
 /// The `{id}` in the path. Nothing has an id that is malformed.
@@ -37,9 +29,7 @@ impl<T: FromStr, S: Sync> FromRequestParts<S> for Id<T> {
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
         let id: Option<String> = path_param(parts, "id").await?;
-        id.and_then(|id| id.parse().ok())
-            .map(Self)
-            .ok_or(Error::NotFound("id"))
+        id.and_then(|id| id.parse().ok()).map(Self).ok_or(Error::NotFound("id"))
     }
 }
 
@@ -54,15 +44,10 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
     }
 }
 
-fn parse_query<T: DeserializeOwned>(
-    parts: &Parts,
-    keep: impl Fn(&str) -> bool,
-) -> Result<T, Invalid> {
+fn parse_query<T: DeserializeOwned>(parts: &Parts, keep: impl Fn(&str) -> bool) -> Result<T, Invalid> {
     let pairs = form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
     let kept = pairs.filter(|(name, value)| keep(name) && !value.is_empty());
-    let query = form_urlencoded::Serializer::new(String::new())
-        .extend_pairs(kept)
-        .finish();
+    let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(kept).finish();
     serde_path_to_error::deserialize(serde_html_form::Deserializer::from_bytes(query.as_bytes()))
         .map_err(|error| invalid(error.path(), "query", &error.inner().to_string()))
 }
@@ -89,18 +74,10 @@ impl<F: DeserializeOwned, S: Sync> FromRequestParts<S> for Listing<F> {
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
         let is_paging = |name: &str| matches!(name, "limit" | "cursor");
-        let (PageParams { limit, cursor }, first) =
-            (parse_query(parts, is_paging)?, Paging::default());
+        let (PageParams { limit, cursor }, first) = (parse_query(parts, is_paging)?, Paging::default());
         let limit = limit.unwrap_or(first.limit);
-        Invalid::unless(
-            (1..=500).contains(&limit),
-            "limit",
-            "must be between 1 and 500",
-        )?;
+        Invalid::unless((1..=500).contains(&limit), "limit", "must be between 1 and 500")?;
         let before = cursor.map_or(Ok(first.before), |cursor| cursor.parse())?;
-        Ok(Self(
-            parse_query(parts, |name| !is_paging(name))?,
-            Paging { limit, before },
-        ))
+        Ok(Self(parse_query(parts, |name| !is_paging(name))?, Paging { limit, before }))
     }
 }

@@ -34,23 +34,12 @@ impl IntoResponse for Error {
         self.log_if_unexpected();
         let (status, code) = self.status_and_code();
         let title = status.canonical_reason().unwrap_or_default();
-        let problem = Problem {
-            kind: "about:blank",
-            title,
-            status: status.as_u16(),
-            code,
-            detail: self.to_string(),
-        };
+        let problem = Problem { kind: "about:blank", title, status: status.as_u16(), code, detail: self.to_string() };
 
-        let mut response =
-            (status, [(header::CONTENT_TYPE, MEDIA_TYPE)], Json(problem)).into_response();
+        let mut response = (status, [(header::CONTENT_TYPE, MEDIA_TYPE)], Json(problem)).into_response();
         let advice = match status {
-            StatusCode::UNAUTHORIZED => {
-                Some((header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer")))
-            }
-            StatusCode::SERVICE_UNAVAILABLE => {
-                Some((header::RETRY_AFTER, HeaderValue::from_static("1")))
-            }
+            StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
+            StatusCode::SERVICE_UNAVAILABLE => Some((header::RETRY_AFTER, HeaderValue::from_static("1"))),
             _ => None,
         };
         response.headers_mut().extend(advice);

@@ -15,8 +15,8 @@ use super::{auth::Publishing, body};
 use crate::{
     app::{App, Scope},
     domain::{
-        Dedupe, EventId, EventType, Invalid, JsonText, Label, Limits, NewEvent, Payload,
-        RetryPolicy, TenantId, Timestamp, Traceparent, time,
+        Dedupe, EventId, EventType, Invalid, JsonText, Label, Limits, NewEvent, Payload, RetryPolicy, TenantId,
+        Timestamp, Traceparent, time,
     },
     error::{Error, Result},
     ingest::{self, Outcome},
@@ -28,9 +28,7 @@ const MAX_BATCH: usize = 1000;
 const OTHER_FIELDS: usize = 64 * 1024;
 
 pub fn routes() -> OpenApiRouter<App> {
-    OpenApiRouter::new()
-        .routes(routes!(publish))
-        .routes(routes!(publish_batch))
+    OpenApiRouter::new().routes(routes!(publish)).routes(routes!(publish_batch))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -112,21 +110,11 @@ struct Context {
 impl Context {
     /// A malformed `traceparent` is ignored, as its standard asks.
     fn read(headers: &HeaderMap) -> (Self, Span) {
-        let idempotency_key = headers
-            .get("idempotency-key")
-            .filter(|key| !key.is_empty())
-            .map(|key| key.as_bytes().to_vec());
-        let given = headers
-            .get("traceparent")
-            .and_then(|value| value.to_str().ok()?.parse().ok());
+        let idempotency_key =
+            headers.get("idempotency-key").filter(|key| !key.is_empty()).map(|key| key.as_bytes().to_vec());
+        let given = headers.get("traceparent").and_then(|value| value.to_str().ok()?.parse().ok());
         let span = telemetry::publish_span(given.as_ref());
-        (
-            Self {
-                idempotency_key,
-                traceparent: telemetry::traceparent(&span).or(given),
-            },
-            span,
-        )
+        (Self { idempotency_key, traceparent: telemetry::traceparent(&span).or(given) }, span)
     }
 
     fn event(
@@ -136,13 +124,7 @@ impl Context {
         index: Option<usize>,
         limits: &Limits,
     ) -> Result<NewEvent, Invalid> {
-        let from_key = || {
-            Some(EventId::from_idempotency_key(
-                &tenant,
-                self.idempotency_key.as_ref()?,
-                index,
-            ))
-        };
+        let from_key = || Some(EventId::from_idempotency_key(&tenant, self.idempotency_key.as_ref()?, index));
         let id = input.id.or_else(from_key).unwrap_or_else(EventId::generate);
         let event = NewEvent {
             subject: input.subject,
@@ -162,17 +144,10 @@ impl Context {
 }
 
 fn names(event: &NewEvent) -> (EventId, TenantId, EventType) {
-    (
-        event.id.clone(),
-        event.tenant.clone(),
-        event.event_type.clone(),
-    )
+    (event.id.clone(), event.tenant.clone(), event.event_type.clone())
 }
 
-fn accepted(
-    (id, tenant, event_type): (EventId, TenantId, EventType),
-    outcome: Outcome,
-) -> Result<Accepted> {
+fn accepted((id, tenant, event_type): (EventId, TenantId, EventType), outcome: Outcome) -> Result<Accepted> {
     let (Outcome::Stored(receipt) | Outcome::Repeated(receipt)) = outcome else {
         return Err(ingest::conflict("id"));
     };
@@ -187,10 +162,7 @@ fn accepted(
 }
 
 fn status(outcomes: &[Outcome]) -> StatusCode {
-    if outcomes
-        .iter()
-        .any(|outcome| matches!(outcome, Outcome::Stored(_)))
-    {
+    if outcomes.iter().any(|outcome| matches!(outcome, Outcome::Stored(_))) {
         StatusCode::ACCEPTED
     } else {
         StatusCode::OK
@@ -213,18 +185,11 @@ async fn publish(
     body: Body,
 ) -> Result<(StatusCode, Json<Accepted>)> {
     let limit = app.limits.max_payload + OTHER_FIELDS;
-    let body::Received { bytes, room: _room } = body::read(
-        body,
-        limit,
-        "one payload (OUTHOOK_MAX_PAYLOAD, 1 MiB by default)",
-    )
-    .await?;
+    let body::Received { bytes, room: _room } =
+        body::read(body, limit, "one payload (OUTHOOK_MAX_PAYLOAD, 1 MiB by default)").await?;
     let input: EventInput = body::parse(&{ bytes })?;
     Invalid::unless(
-        input
-            .tenant
-            .as_ref()
-            .is_none_or(|named| *named == access.tenant),
+        input.tenant.as_ref().is_none_or(|named| *named == access.tenant),
         "tenant",
         "differs from the tenant in the path",
     )?;
@@ -251,48 +216,24 @@ async fn publish_batch(
     headers: HeaderMap,
     body: Body,
 ) -> Result<(StatusCode, Json<AcceptedBatch>)> {
-    let body::Received { bytes, room: _room } =
-        body::read(body, body::BATCH_BODY, "16 MiB").await?;
+    let body::Received { bytes, room: _room } = body::read(body, body::BATCH_BODY, "16 MiB").await?;
     let batch: Batch = body::parse(&{ bytes })?;
-    Invalid::unless(
-        !batch.events.is_empty(),
-        "events",
-        "must have at least one event",
-    )?;
-    Invalid::unless(
-        batch.events.len() <= MAX_BATCH,
-        "events",
-        "has more than the limit of 1000",
-    )?;
+    Invalid::unless(!batch.events.is_empty(), "events", "must have at least one event")?;
+    Invalid::unless(batch.events.len() <= MAX_BATCH, "events", "has more than the limit of 1000")?;
 
     let (context, span) = Context::read(&headers);
     let event = |(index, mut input): (usize, EventInput)| {
         let within = |why: Invalid| why.within(&format!("events[{index}]"));
-        let tenant = input
-            .tenant
-            .take()
-            .ok_or_else(|| within(Invalid::new("tenant", "is required in a batch")))?;
+        let tenant = input.tenant.take().ok_or_else(|| within(Invalid::new("tenant", "is required in a batch")))?;
         if scope.tenant.as_ref().is_some_and(|own| *own != tenant) {
-            return Err(Error::Forbidden(format!(
-                "events[{index}].tenant: the key is confined to another tenant"
-            )));
+            return Err(Error::Forbidden(format!("events[{index}].tenant: the key is confined to another tenant")));
         }
-        Ok(context
-            .event(input, tenant, Some(index), &app.limits)
-            .map_err(within)?)
+        Ok(context.event(input, tenant, Some(index), &app.limits).map_err(within)?)
     };
-    let events: Vec<_> = batch
-        .events
-        .into_iter()
-        .enumerate()
-        .map(event)
-        .collect::<Result<_>>()?;
+    let events: Vec<_> = batch.events.into_iter().enumerate().map(event).collect::<Result<_>>()?;
 
     let outcomes = app.ingest.store_all(&events).instrument(span).await?;
-    let data = events
-        .iter()
-        .zip(&outcomes)
-        .map(|(event, outcome)| accepted(names(event), *outcome))
-        .collect::<Result<_>>()?;
+    let data =
+        events.iter().zip(&outcomes).map(|(event, outcome)| accepted(names(event), *outcome)).collect::<Result<_>>()?;
     Ok((status(&outcomes), Json(AcceptedBatch { data })))
 }

@@ -48,14 +48,8 @@ impl RejectionFilter {
     security(("key" = ["admin", "manager", "viewer"])),
     responses((status = 200, description = "All on one page: the built-in source, then those of the configuration.", body = Page<SourceStatus>)),
 )]
-async fn list_sources(
-    app: State<App>,
-    _: Inspecting<Everywhere>,
-) -> Result<Json<Page<SourceStatus>>> {
-    Ok(Json(Page {
-        data: app.sources().await?,
-        next_cursor: None,
-    }))
+async fn list_sources(app: State<App>, _: Inspecting<Everywhere>) -> Result<Json<Page<SourceStatus>>> {
+    Ok(Json(Page { data: app.sources().await?, next_cursor: None }))
 }
 
 /// List outbox rows that could not become events.
@@ -79,11 +73,7 @@ async fn list_rejections(
     security(("key" = ["admin", "manager", "viewer"])),
     responses((status = 200, description = "The rejection.", body = Rejection)),
 )]
-async fn get_rejection(
-    app: State<App>,
-    _: Inspecting<Everywhere>,
-    Id(id): Id<RejectionId>,
-) -> Result<Json<Rejection>> {
+async fn get_rejection(app: State<App>, _: Inspecting<Everywhere>, Id(id): Id<RejectionId>) -> Result<Json<Rejection>> {
     Ok(Json(app.rejection(id).await?))
 }
 
@@ -121,10 +111,7 @@ async fn retry_rejections(
     _: Operating<Everywhere>,
     Query(filter): Query<RejectionFilter>,
 ) -> Result<(StatusCode, Json<Retried>)> {
-    Ok((
-        StatusCode::ACCEPTED,
-        Json(app.retry_rejections(filter.source()).await?),
-    ))
+    Ok((StatusCode::ACCEPTED, Json(app.retry_rejections(filter.source()).await?)))
 }
 
 /// Delete a rejection without sending it.

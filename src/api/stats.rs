@@ -11,9 +11,7 @@ use crate::{
 };
 
 pub fn routes() -> OpenApiRouter<App> {
-    OpenApiRouter::new()
-        .routes(routes!(get_stats))
-        .routes(routes!(get_all_stats))
+    OpenApiRouter::new().routes(routes!(get_stats)).routes(routes!(get_all_stats))
 }
 
 /// Get a tenant's statistics.
@@ -23,10 +21,7 @@ pub fn routes() -> OpenApiRouter<App> {
     responses((status = 200, description = "The statistics.", body = Stats)),
 )]
 async fn get_stats(app: State<App>, Reading(scope): Reading<Scope>) -> Result<Json<Stats>> {
-    let scope = scope
-        .tenant
-        .as_ref()
-        .map_or(stats::Scope::All, stats::Scope::Tenant);
+    let scope = scope.tenant.as_ref().map_or(stats::Scope::All, stats::Scope::Tenant);
     Ok(Json(app.stats(scope).await?))
 }
 

@@ -16,9 +16,7 @@ use crate::{
 };
 
 pub fn routes() -> OpenApiRouter<App> {
-    OpenApiRouter::new()
-        .routes(routes!(list_tenants))
-        .routes(routes!(get_tenant, put_tenant, delete_tenant))
+    OpenApiRouter::new().routes(routes!(list_tenants)).routes(routes!(get_tenant, put_tenant, delete_tenant))
 }
 
 /// List tenants.
@@ -64,14 +62,7 @@ async fn put_tenant(
     Input(change): Input<TenantChange>,
 ) -> Result<(StatusCode, Json<Tenant>)> {
     let saved = app.put_tenant(&access, change).await?;
-    Ok((
-        if saved.created {
-            StatusCode::CREATED
-        } else {
-            StatusCode::OK
-        },
-        Json(saved.tenant),
-    ))
+    Ok((if saved.created { StatusCode::CREATED } else { StatusCode::OK }, Json(saved.tenant)))
 }
 
 /// Erase a tenant, with its endpoints, events, keys and portal links.
@@ -83,13 +74,6 @@ async fn put_tenant(
         (status = 202, description = "Its keys and endpoints are gone, and its history is still being erased."),
     ),
 )]
-async fn delete_tenant(
-    app: State<App>,
-    Administering(access): Administering,
-) -> Result<StatusCode> {
-    Ok(if app.delete_tenant(&access).await? {
-        StatusCode::NO_CONTENT
-    } else {
-        StatusCode::ACCEPTED
-    })
+async fn delete_tenant(app: State<App>, Administering(access): Administering) -> Result<StatusCode> {
+    Ok(if app.delete_tenant(&access).await? { StatusCode::NO_CONTENT } else { StatusCode::ACCEPTED })
 }

@@ -34,20 +34,14 @@ impl Caller {
         if self.tenant.as_ref().is_some_and(|own| *own != tenant) {
             return Err(Error::NotFound("tenant"));
         }
-        self.require(permission).map(|()| Access {
-            tenant,
-            role: self.role,
-        })
+        self.require(permission).map(|()| Access { tenant, role: self.role })
     }
 
     /// The tenant asked for, or else all that the key can see.
     pub fn scope(&self, permission: Permission, tenant: Option<TenantId>) -> Result<Scope> {
         match tenant {
             Some(tenant) => self.access(permission, tenant).map(Scope::from),
-            None => self.require(permission).map(|()| Scope {
-                tenant: self.tenant.clone(),
-                role: self.role,
-            }),
+            None => self.require(permission).map(|()| Scope { tenant: self.tenant.clone(), role: self.role }),
         }
     }
 
@@ -55,9 +49,7 @@ impl Caller {
     pub fn everywhere(&self, permission: Permission) -> Result<()> {
         self.require(permission)?;
         match self.tenant {
-            Some(_) => Err(Error::Forbidden(
-                "a key that is confined to a tenant may not do this".into(),
-            )),
+            Some(_) => Err(Error::Forbidden("a key that is confined to a tenant may not do this".into())),
             None => Ok(()),
         }
     }
@@ -66,10 +58,7 @@ impl Caller {
         if self.role.may(permission) {
             return Ok(());
         }
-        Err(Error::Forbidden(format!(
-            "a key with the role {} may not do this",
-            self.role.as_str()
-        )))
+        Err(Error::Forbidden(format!("a key with the role {} may not do this", self.role.as_str())))
     }
 }
 
@@ -87,9 +76,6 @@ impl Scope {
 
 impl From<Access> for Scope {
     fn from(Access { tenant, role }: Access) -> Self {
-        Self {
-            tenant: Some(tenant),
-            role,
-        }
+        Self { tenant: Some(tenant), role }
     }
 }

@@ -30,9 +30,7 @@ impl App {
     /// With a tenant, only one of that tenant's.
     pub async fn bulk(&self, tenant: Option<&TenantId>, id: &str) -> Result<Bulk> {
         let id = id.parse().map_err(|_| Error::NotFound("bulk"))?;
-        store::bulk::get(&self.db, tenant, id)
-            .await?
-            .ok_or(Error::NotFound("bulk"))
+        store::bulk::get(&self.db, tenant, id).await?.ok_or(Error::NotFound("bulk"))
     }
 
     pub async fn advance_bulk(&self, id: Uuid) -> Result<()> {
@@ -44,8 +42,7 @@ impl App {
 
     /// Refuses a bulk that is sure to do nothing, since its sender must have meant something else.
     async fn check_bulk(&self, action: Action, selection: &Selection) -> Result<()> {
-        let is_owed =
-            |state: &DeliveryState| matches!(state, DeliveryState::Pending | DeliveryState::Parked);
+        let is_owed = |state: &DeliveryState| matches!(state, DeliveryState::Pending | DeliveryState::Parked);
         Invalid::unless(
             action == Action::Replay || selection.states.iter().all(is_owed),
             "state",
@@ -61,13 +58,8 @@ impl App {
         };
         match store::endpoints::get(&self.db, tenant, id).await? {
             None => Err(Error::NotFound("endpoint")),
-            Some(found)
-                if action == Action::Replay && found.endpoint.status == Status::Disabled =>
-            {
-                Err(Error::conflict(
-                    "endpoint_disabled",
-                    "the endpoint is disabled: set its status to active first",
-                ))
+            Some(found) if action == Action::Replay && found.endpoint.status == Status::Disabled => {
+                Err(Error::conflict("endpoint_disabled", "the endpoint is disabled: set its status to active first"))
             }
             Some(_) => Ok(()),
         }

@@ -11,12 +11,7 @@ use crate::{
 };
 
 impl App {
-    pub async fn deliveries(
-        &self,
-        scope: &Scope,
-        filter: &DeliveryFilter,
-        paging: Paging,
-    ) -> Result<Page<Delivery>> {
+    pub async fn deliveries(&self, scope: &Scope, filter: &DeliveryFilter, paging: Paging) -> Result<Page<Delivery>> {
         Ok(store::deliveries::list(&self.db, scope.tenant.as_ref(), filter, paging).await?)
     }
 
@@ -31,18 +26,11 @@ impl App {
         Ok(delivery)
     }
 
-    pub async fn attempts(
-        &self,
-        access: &Access,
-        id: DeliveryId,
-        paging: Paging,
-    ) -> Result<Page<Attempt>> {
+    pub async fn attempts(&self, access: &Access, id: DeliveryId, paging: Paging) -> Result<Page<Attempt>> {
         self.find_delivery(access, id).await?;
         let mut page = store::deliveries::attempts(&self.db, id, paging).await?;
         if !access.may(Permission::Manage) {
-            page.data
-                .iter_mut()
-                .for_each(|attempt| attempt.response_body = None);
+            page.data.iter_mut().for_each(|attempt| attempt.response_body = None);
         }
         Ok(page)
     }
@@ -51,19 +39,14 @@ impl App {
     pub async fn replay(&self, access: &Access, id: DeliveryId) -> Result<Delivery> {
         self.find_delivery(access, id).await?;
         if !store::deliveries::replay(&self.db, id).await? {
-            return Err(
-                match store::endpoints::status(&self.db, id.endpoint).await? {
-                    None => Error::conflict(
-                        "endpoint_deleted",
-                        "the delivery's endpoint has been deleted",
-                    ),
-                    Some(Status::Disabled) => Error::conflict(
-                        "endpoint_disabled",
-                        "the delivery's endpoint is disabled: set its status to active first",
-                    ),
-                    Some(_) => Error::NotFound("delivery"),
-                },
-            );
+            return Err(match store::endpoints::status(&self.db, id.endpoint).await? {
+                None => Error::conflict("endpoint_deleted", "the delivery's endpoint has been deleted"),
+                Some(Status::Disabled) => Error::conflict(
+                    "endpoint_disabled",
+                    "the delivery's endpoint is disabled: set its status to active first",
+                ),
+                Some(_) => Error::NotFound("delivery"),
+            });
         }
         let replayed = self.find_delivery(access, id).await;
         self.lanes.changed(id.endpoint);
@@ -85,8 +68,6 @@ impl App {
     }
 
     async fn find_delivery(&self, access: &Access, id: DeliveryId) -> Result<Delivery> {
-        store::deliveries::get(&self.db, &access.tenant, id)
-            .await?
-            .ok_or(Error::NotFound("delivery"))
+        store::deliveries::get(&self.db, &access.tenant, id).await?.ok_or(Error::NotFound("delivery"))
     }
 }

@@ -10,9 +10,7 @@ use super::{Access, App, Scope};
 use crate::{
     domain::{
         Attempt, EndpointId, EventId, EventType, Invalid, Page, Paging, Payload, Permission,
-        endpoint::{
-            Change, DEFAULT_MAX_CONCURRENCY, DEFAULT_TIMEOUT_SECONDS, Definition, Settings, Status,
-        },
+        endpoint::{Change, DEFAULT_MAX_CONCURRENCY, DEFAULT_TIMEOUT_SECONDS, Definition, Settings, Status},
         signing::Secret,
     },
     error::{Error, Result},
@@ -48,12 +46,7 @@ pub struct Rotation {
 }
 
 impl App {
-    pub async fn endpoints(
-        &self,
-        scope: &Scope,
-        status: Option<Status>,
-        paging: Paging,
-    ) -> Result<Page<Endpoint>> {
+    pub async fn endpoints(&self, scope: &Scope, status: Option<Status>, paging: Paging) -> Result<Page<Endpoint>> {
         Ok(store::endpoints::list(&self.db, scope.tenant.as_ref(), status, paging).await?)
     }
 
@@ -62,29 +55,16 @@ impl App {
     }
 
     pub async fn create_endpoint(&self, access: &Access, change: Change) -> Result<Saved> {
-        self.put_endpoint(access, &EndpointId::generate(), change)
-            .await
+        self.put_endpoint(access, &EndpointId::generate(), change).await
     }
 
     /// Creates or replaces.
-    pub async fn put_endpoint(
-        &self,
-        access: &Access,
-        id: &EndpointId,
-        change: Change,
-    ) -> Result<Saved> {
-        if store::endpoints::get(&self.db, &access.tenant, id)
-            .await?
-            .is_none()
-        {
+    pub async fn put_endpoint(&self, access: &Access, id: &EndpointId, change: Change) -> Result<Saved> {
+        if store::endpoints::get(&self.db, &access.tenant, id).await?.is_none() {
             let definition = change.clone().create(Utc::now())?;
             self.permit(access, None, &definition).await?;
-            match store::endpoints::insert(
-                &self.db,
-                self.row(access, id, &definition),
-                self.limits.max_endpoints,
-            )
-            .await?
+            match store::endpoints::insert(&self.db, self.row(access, id, &definition), self.limits.max_endpoints)
+                .await?
             {
                 Insertion::Created => {
                     return Ok(Saved {
@@ -97,9 +77,7 @@ impl App {
                         "the tenant has reached the limit of {} (OUTHOOK_MAX_ENDPOINTS)",
                         self.limits.max_endpoints
                     );
-                    return Err(Invalid::new("endpoints", cause)
-                        .with_code("too_many_endpoints")
-                        .into());
+                    return Err(Invalid::new("endpoints", cause).with_code("too_many_endpoints").into());
                 }
                 Insertion::Exists => {}
             }
@@ -109,61 +87,31 @@ impl App {
         let keeps_channels = change.channels.is_none() && !access.may(Permission::Operate);
         let mut change = change.replacing()?;
         change.channels.take_if(|_| keeps_channels);
-        Ok(Saved {
-            endpoint: self.update_endpoint(access, id, change).await?,
-            secret: None,
-        })
+        Ok(Saved { endpoint: self.update_endpoint(access, id, change).await?, secret: None })
     }
 
-    pub async fn update_endpoint(
-        &self,
-        access: &Access,
-        id: &EndpointId,
-        change: Change,
-    ) -> Result<Endpoint> {
-        self.edit(access, id, |endpoint| {
-            change.clone().apply(endpoint, Utc::now())
-        })
-        .await?;
+    pub async fn update_endpoint(&self, access: &Access, id: &EndpointId, change: Change) -> Result<Endpoint> {
+        self.edit(access, id, |endpoint| change.clone().apply(endpoint, Utc::now())).await?;
         self.endpoint(access, id).await
     }
 
     /// A large backlog is discarded by the endpoint's lane, after this returns.
     pub async fn delete_endpoint(&self, access: &Access, id: &EndpointId) -> Result<()> {
-        let key = store::endpoints::delete(&self.db, &access.tenant, id)
-            .await?
-            .ok_or(Error::NotFound("endpoint"))?;
+        let key = store::endpoints::delete(&self.db, &access.tenant, id).await?.ok_or(Error::NotFound("endpoint"))?;
         self.lanes.changed(key);
         store::lanes::tidy(&self.db, key).await?;
         Ok(())
     }
 
     pub async fn endpoint_secret(&self, access: &Access, id: &EndpointId) -> Result<Secret> {
-        Ok(self
-            .stored(access, id)
-            .await?
-            .open(&self.keyring)?
-            .secrets
-            .current)
+        Ok(self.stored(access, id).await?.open(&self.keyring)?.secrets.current)
     }
 
-    pub async fn rotate_secret(
-        &self,
-        access: &Access,
-        id: &EndpointId,
-        rotation: Rotation,
-    ) -> Result<Secret> {
+    pub async fn rotate_secret(&self, access: &Access, id: &EndpointId, rotation: Rotation) -> Result<Secret> {
         let overlap = rotation.overlap_seconds.unwrap_or(86_400);
-        Invalid::unless(
-            overlap <= 30 * 86_400,
-            "overlap_seconds",
-            "must be at most 2592000 (30 days)",
-        )?;
+        Invalid::unless(overlap <= 30 * 86_400, "overlap_seconds", "must be at most 2592000 (30 days)")?;
         let rotated = self.edit(access, id, |mut endpoint| {
-            let next = rotation
-                .secret
-                .clone()
-                .unwrap_or_else(|| endpoint.secrets.current.successor());
+            let next = rotation.secret.clone().unwrap_or_else(|| endpoint.secrets.current.successor());
             endpoint.rotate(next, Duration::from_secs(overlap.into()), Utc::now());
             Ok(endpoint)
         });
@@ -172,10 +120,7 @@ impl App {
 
     /// Sends from this node, whatever the endpoint's status, and stores nothing.
     pub async fn test_endpoint(&self, access: &Access, id: &EndpointId) -> Result<Attempt> {
-        let target = Target::new(
-            &access.tenant,
-            self.stored(access, id).await?.open(&self.keyring)?,
-        );
+        let target = Target::new(&access.tenant, self.stored(access, id).await?.open(&self.keyring)?);
         let payload = serde_json::json!({"type": EventType::test(), "tenant": access.tenant, "endpoint_id": id});
         let message = Message {
             id: EventId::generate(),
@@ -190,23 +135,11 @@ impl App {
     }
 
     async fn stored(&self, access: &Access, id: &EndpointId) -> Result<Stored> {
-        store::endpoints::get(&self.db, &access.tenant, id)
-            .await?
-            .ok_or(Error::NotFound("endpoint"))
+        store::endpoints::get(&self.db, &access.tenant, id).await?.ok_or(Error::NotFound("endpoint"))
     }
 
-    fn row<'a>(
-        &'a self,
-        access: &'a Access,
-        id: &'a EndpointId,
-        definition: &'a Definition,
-    ) -> Row<'a> {
-        Row {
-            tenant: &access.tenant,
-            id,
-            definition,
-            keyring: &self.keyring,
-        }
+    fn row<'a>(&'a self, access: &'a Access, id: &'a EndpointId, definition: &'a Definition) -> Row<'a> {
+        Row { tenant: &access.tenant, id, definition, keyring: &self.keyring }
     }
 
     /// Starts over if someone else changes the endpoint meanwhile, so neither change is lost.
@@ -231,26 +164,14 @@ impl App {
         }
     }
 
-    async fn permit(
-        &self,
-        access: &Access,
-        before: Option<&Definition>,
-        after: &Definition,
-    ) -> Result<()> {
+    async fn permit(&self, access: &Access, before: Option<&Definition>, after: &Definition) -> Result<()> {
         if !access.may(Permission::Operate) {
-            permit_tenant(
-                before.map_or(&Settings::default(), |before| &before.settings),
-                &after.settings,
-            )?;
+            permit_tenant(before.map_or(&Settings::default(), |before| &before.settings), &after.settings)?;
         }
         if before.is_none_or(|before| before.url != after.url) {
-            let refusal = |cause: &dyn ToString| {
-                Invalid::new("url", cause.to_string()).with_code("address_not_allowed")
-            };
-            self.sender
-                .check(&after.url)
-                .await
-                .map_err(|cause| refusal(&cause))?;
+            let refusal =
+                |cause: &dyn ToString| Invalid::new("url", cause.to_string()).with_code("address_not_allowed");
+            self.sender.check(&after.url).await.map_err(|cause| refusal(&cause))?;
         }
         Ok(())
     }

@@ -11,24 +11,13 @@ use crate::{
 };
 
 impl App {
-    pub async fn events(
-        &self,
-        scope: &Scope,
-        filter: &EventFilter,
-        paging: Paging,
-    ) -> Result<Page<Event>> {
-        let visible = Visible {
-            tenant: scope.tenant.as_ref(),
-            everything: scope.may(Permission::Inspect),
-        };
+    pub async fn events(&self, scope: &Scope, filter: &EventFilter, paging: Paging) -> Result<Page<Event>> {
+        let visible = Visible { tenant: scope.tenant.as_ref(), everything: scope.may(Permission::Inspect) };
         Ok(store::events::list(&self.db, visible, filter, paging).await?)
     }
 
     pub async fn event(&self, access: &Access, id: &EventId) -> Result<Event> {
-        let filter = EventFilter {
-            id: Some(id.clone()),
-            ..Default::default()
-        };
+        let filter = EventFilter { id: Some(id.clone()), ..Default::default() };
         self.events(&access.clone().into(), &filter, Paging::default())
             .await?
             .data
@@ -37,12 +26,8 @@ impl App {
     }
 
     pub async fn erase_event(&self, access: &Access, id: &EventId) -> Result<()> {
-        let endpoints = store::events::erase(&self.db, &access.tenant, id)
-            .await?
-            .ok_or(Error::NotFound("event"))?;
-        endpoints
-            .into_iter()
-            .for_each(|endpoint| self.lanes.changed(endpoint));
+        let endpoints = store::events::erase(&self.db, &access.tenant, id).await?.ok_or(Error::NotFound("event"))?;
+        endpoints.into_iter().for_each(|endpoint| self.lanes.changed(endpoint));
         Ok(())
     }
 }

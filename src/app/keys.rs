@@ -72,27 +72,18 @@ struct Recent {
 
 impl Recent {
     fn new() -> Self {
-        Self {
-            since: Instant::now(),
-            callers: HashMap::new(),
-        }
+        Self { since: Instant::now(), callers: HashMap::new() }
     }
 }
 
 impl KnownKeys {
     pub fn new(admin_key: Option<&str>) -> Self {
-        Self {
-            admin: admin_key.map(hash),
-            recent: Mutex::new(Recent::new()),
-        }
+        Self { admin: admin_key.map(hash), recent: Mutex::new(Recent::new()) }
     }
 
     fn get(&self, hash: &[u8; 32]) -> Option<Caller> {
         if self.admin.is_some_and(|admin| admin.ct_eq(hash).into()) {
-            return Some(Caller {
-                role: Role::Admin,
-                tenant: None,
-            });
+            return Some(Caller { role: Role::Admin, tenant: None });
         }
         let mut recent = self.recent.lock().unwrap();
         if recent.since.elapsed() > REMEMBER_FOR {
@@ -121,11 +112,7 @@ fn hash(key: &str) -> [u8; 32] {
 
 pub async fn create(db: &Db, request: &KeyRequest) -> Result<IssuedKey> {
     let (role, confined) = (request.role, request.tenant.is_some());
-    Invalid::unless(
-        confined || role != Role::Tenant,
-        "tenant",
-        "is required for the role tenant",
-    )?;
+    Invalid::unless(confined || role != Role::Tenant, "tenant", "is required for the role tenant")?;
     Invalid::unless(
         !confined || !matches!(role, Role::Admin | Role::Metrics),
         "tenant",
@@ -143,10 +130,7 @@ async fn issue(db: &Db, request: &KeyRequest, lifetime_seconds: Option<u32>) -> 
         name: request.name.as_ref(),
         lifetime_seconds,
     };
-    Ok(IssuedKey {
-        details: store::keys::insert(db, new).await?,
-        key,
-    })
+    Ok(IssuedKey { details: store::keys::insert(db, new).await?, key })
 }
 
 impl App {
@@ -156,13 +140,8 @@ impl App {
             return Ok(caller);
         }
         let asked = Instant::now();
-        let key = store::keys::find(&self.db, hash)
-            .await?
-            .ok_or(Error::Unauthorized)?;
-        let caller = Caller {
-            role: key.role,
-            tenant: key.tenant,
-        };
+        let key = store::keys::find(&self.db, hash).await?.ok_or(Error::Unauthorized)?;
+        let caller = Caller { role: key.role, tenant: key.tenant };
         if key.expires_at.is_none() {
             self.known_keys.remember(hash, &caller, asked);
         }
@@ -183,32 +162,14 @@ impl App {
         found.then_some(()).ok_or(Error::NotFound("key"))
     }
 
-    pub async fn create_portal_link(
-        &self,
-        access: &Access,
-        request: PortalLinkRequest,
-    ) -> Result<PortalLink> {
+    pub async fn create_portal_link(&self, access: &Access, request: PortalLinkRequest) -> Result<PortalLink> {
         let seconds = request.expires_in_seconds.unwrap_or(3600);
-        Invalid::unless(
-            (1..=86_400).contains(&seconds),
-            "expires_in_seconds",
-            "must be between 1 and 86400 (a day)",
-        )?;
-        Invalid::unless(
-            !access.tenant.is_system(),
-            "tenant",
-            "_system is the operator's own, and has no portal",
-        )?;
+        Invalid::unless((1..=86_400).contains(&seconds), "expires_in_seconds", "must be between 1 and 86400 (a day)")?;
+        Invalid::unless(!access.tenant.is_system(), "tenant", "_system is the operator's own, and has no portal")?;
 
-        let request = KeyRequest {
-            role: Role::Tenant,
-            tenant: Some(access.tenant.clone()),
-            name: Some("portal link".parse()?),
-        };
+        let request =
+            KeyRequest { role: Role::Tenant, tenant: Some(access.tenant.clone()), name: Some("portal link".parse()?) };
         let IssuedKey { details, key } = issue(&self.db, &request, Some(seconds)).await?;
-        Ok(PortalLink {
-            id: details.id,
-            url: format!("{}portal/enter?key={key}", self.public_url),
-        })
+        Ok(PortalLink { id: details.id, url: format!("{}portal/enter?key={key}", self.public_url) })
     }
 }

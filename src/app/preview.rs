@@ -14,25 +14,16 @@ use crate::{
 impl App {
     /// Signed as of now, with write-only values masked. There is none for a deleted endpoint, nor
     /// for a key that may not know the secret.
-    pub async fn preview(
-        &self,
-        access: &Access,
-        delivery: &Delivery,
-        event: &Event,
-    ) -> Result<Option<Request>> {
+    pub async fn preview(&self, access: &Access, delivery: &Delivery, event: &Event) -> Result<Option<Request>> {
         let stored = store::endpoints::get(&self.db, &access.tenant, &delivery.endpoint_id).await?;
-        let Some(stored) = stored.filter(|stored| {
-            stored.endpoint.key == delivery.id.endpoint && access.may(Permission::Manage)
-        }) else {
+        let Some(stored) =
+            stored.filter(|stored| stored.endpoint.key == delivery.id.endpoint && access.may(Permission::Manage))
+        else {
             return Ok(None);
         };
         let mut definition = stored.open(&self.keyring)?;
         let secrets = &mut definition.secrets;
-        secrets
-            .headers
-            .values_mut()
-            .chain(&mut secrets.basic_auth)
-            .for_each(|value| *value = MASK.into());
+        secrets.headers.values_mut().chain(&mut secrets.basic_auth).for_each(|value| *value = MASK.into());
 
         let message = Message {
             id: event.id.clone(),

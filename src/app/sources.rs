@@ -71,11 +71,7 @@ impl App {
         let mut fates: Vec<_> = rows.iter().map(map).collect();
 
         let outcomes = self.ingest.store(&events).await?;
-        for (fate, outcome) in fates
-            .iter_mut()
-            .filter(|fate| matches!(fate, Fate::Accepted))
-            .zip(outcomes)
-        {
+        for (fate, outcome) in fates.iter_mut().filter(|fate| matches!(fate, Fate::Accepted)).zip(outcomes) {
             if outcome == Outcome::Conflict {
                 *fate = Fate::Rejected(ingest::conflict("id").to_string());
             }
@@ -83,38 +79,24 @@ impl App {
         Ok(fates)
     }
 
-    pub async fn rejections(
-        &self,
-        source: Option<&str>,
-        paging: Paging,
-    ) -> Result<Page<Rejection>> {
+    pub async fn rejections(&self, source: Option<&str>, paging: Paging) -> Result<Page<Rejection>> {
         Ok(rejections::list(&self.db, source, paging).await?)
     }
 
     pub async fn rejection(&self, id: RejectionId) -> Result<Rejection> {
-        rejections::get(&self.db, id)
-            .await?
-            .ok_or(Error::NotFound("rejection"))
+        rejections::get(&self.db, id).await?.ok_or(Error::NotFound("rejection"))
     }
 
     pub async fn discard_rejection(&self, id: RejectionId) -> Result<Rejection> {
-        rejections::delete(&self.db, id)
-            .await?
-            .ok_or(Error::NotFound("rejection"))
+        rejections::delete(&self.db, id).await?.ok_or(Error::NotFound("rejection"))
     }
 
     /// Applies today's configuration to a rejected row.
     pub async fn retry_rejection(&self, id: RejectionId) -> Result<Retried> {
-        let kept = rejections::kept(&self.db, id)
-            .await?
-            .ok_or(Error::NotFound("rejection"))?;
+        let kept = rejections::kept(&self.db, id).await?.ok_or(Error::NotFound("rejection"))?;
         let still_rejected = |reason| Error::conflict("still_rejected", reason);
-        let source = (self.config.source(&kept.source)).ok_or_else(|| {
-            still_rejected(format!(
-                "the source {:?} is no longer configured",
-                kept.source
-            ))
-        })?;
+        let source = (self.config.source(&kept.source))
+            .ok_or_else(|| still_rejected(format!("the source {:?} is no longer configured", kept.source)))?;
 
         let mut retried = Retried::default();
         match self.retry_batch(source, &[kept]).await?.remove(0) {
@@ -128,9 +110,7 @@ impl App {
     /// so a call that is cut off has lost nothing and can be repeated.
     pub async fn retry_rejections(&self, only: Option<&str>) -> Result<Retried> {
         let sources = match only {
-            Some(name) => {
-                std::slice::from_ref(self.config.source(name).ok_or(Error::NotFound("source"))?)
-            }
+            Some(name) => std::slice::from_ref(self.config.source(name).ok_or(Error::NotFound("source"))?),
             None => &self.config.sources,
         };
         let mut retried = Retried::default();
@@ -140,10 +120,7 @@ impl App {
                 let batch = rejections::kept_after(&self.db, &source.name, after).await?;
                 let Some(last) = batch.last() else { break };
                 after = Some(last.id);
-                self.retry_batch(source, &batch)
-                    .await?
-                    .iter()
-                    .for_each(|fate| retried.count(fate));
+                self.retry_batch(source, &batch).await?.iter().for_each(|fate| retried.count(fate));
             }
         }
         Ok(retried)

@@ -34,11 +34,7 @@ impl App {
     }
 
     /// Worst first.
-    pub async fn endpoints_in_trouble(
-        &self,
-        tenant: Option<&TenantId>,
-        limit: i64,
-    ) -> Result<Vec<Trouble>> {
+    pub async fn endpoints_in_trouble(&self, tenant: Option<&TenantId>, limit: i64) -> Result<Vec<Trouble>> {
         Ok(stats::in_trouble(&self.db, tenant, limit).await?)
     }
 }

@@ -37,9 +37,7 @@ impl App {
     }
 
     pub async fn tenant(&self, access: &Access) -> Result<Tenant> {
-        store::tenants::get(&self.db, &access.tenant)
-            .await?
-            .ok_or(Error::NotFound("tenant"))
+        store::tenants::get(&self.db, &access.tenant).await?.ok_or(Error::NotFound("tenant"))
     }
 
     pub async fn put_tenant(&self, access: &Access, change: TenantChange) -> Result<Saved> {
@@ -49,24 +47,14 @@ impl App {
             "weight",
             "must be between 1 and 1000",
         )?;
-        Ok(store::tenants::put(
-            &self.db,
-            &access.tenant,
-            change.name.as_ref().map(Option::as_ref),
-            weight,
-        )
-        .await?)
+        Ok(store::tenants::put(&self.db, &access.tenant, change.name.as_ref().map(Option::as_ref), weight).await?)
     }
 
     /// Its keys and endpoints end at once. Says whether all its history is erased yet, too.
     pub async fn delete_tenant(&self, access: &Access) -> Result<bool> {
-        let endpoints = store::tenants::delete(&self.db, &access.tenant)
-            .await?
-            .ok_or(Error::NotFound("tenant"))?;
+        let endpoints = store::tenants::delete(&self.db, &access.tenant).await?.ok_or(Error::NotFound("tenant"))?;
         self.known_keys.forget();
-        endpoints
-            .into_iter()
-            .for_each(|endpoint| self.lanes.changed(endpoint));
+        endpoints.into_iter().for_each(|endpoint| self.lanes.changed(endpoint));
 
         let started = Instant::now();
         while started.elapsed() < ERASE_FOR {

@@ -42,12 +42,8 @@ impl Host {
         let sql = "SELECT current_setting('server_version'),
                           'off' NOT IN (current_setting('fsync'), current_setting('synchronous_commit'))";
         let mut connection = self.connect().await?;
-        let (version, durable): (String, bool) =
-            sqlx::query_as(sql).fetch_one(&mut connection).await?;
-        ensure!(
-            durable,
-            "this server has fsync or synchronous_commit off; turn them on to measure it"
-        );
+        let (version, durable): (String, bool) = sqlx::query_as(sql).fetch_one(&mut connection).await?;
+        ensure!(durable, "this server has fsync or synchronous_commit off; turn them on to measure it");
         Ok(version)
     }
 
@@ -68,10 +64,7 @@ impl Host {
         let kept = self.url.query_pairs().filter(|(name, _)| name != "dbname");
         url.query_pairs_mut().clear().extend_pairs(kept);
         let pool = PgPoolOptions::new().test_before_acquire(false);
-        Ok(Database {
-            pool: pool.connect(url.as_str()).await?,
-            url: url.into(),
-        })
+        Ok(Database { pool: pool.connect(url.as_str()).await?, url: url.into() })
     }
 
     /// Keeps the writes of a scenario's set-up out of its figures, on a server that is ours.
@@ -97,12 +90,8 @@ impl Host {
 
     async fn execute(&self, sql: String) -> Result<()> {
         let mut connection = self.connect().await?;
-        sqlx::raw_sql("SET client_min_messages = warning")
-            .execute(&mut connection)
-            .await?;
-        sqlx::raw_sql(AssertSqlSafe(sql))
-            .execute(&mut connection)
-            .await?;
+        sqlx::raw_sql("SET client_min_messages = warning").execute(&mut connection).await?;
+        sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut connection).await?;
         Ok(connection.close().await?)
     }
 
@@ -131,8 +120,7 @@ impl Database {
     }
 
     pub async fn has_work(&self) -> Result<bool> {
-        let sql =
-            "SELECT EXISTS (SELECT FROM outhook.outbox) OR EXISTS (SELECT FROM outhook.queue)";
+        let sql = "SELECT EXISTS (SELECT FROM outhook.outbox) OR EXISTS (SELECT FROM outhook.queue)";
         Ok(sqlx::query_scalar(sql).fetch_one(&self.pool).await?)
     }
 
@@ -140,9 +128,7 @@ impl Database {
     pub async fn open_transaction(&self) -> Result<PgTransaction<'static>> {
         let begin = "BEGIN ISOLATION LEVEL REPEATABLE READ";
         let mut transaction = self.pool.begin_with(begin).await?;
-        sqlx::raw_sql("SELECT pg_current_xact_id()")
-            .execute(&mut *transaction)
-            .await?;
+        sqlx::raw_sql("SELECT pg_current_xact_id()").execute(&mut *transaction).await?;
         Ok(transaction)
     }
 
@@ -158,11 +144,7 @@ impl Database {
     }
 
     /// The rows reach the relay all at once, when the caller commits.
-    pub async fn fill_outbox(
-        &self,
-        tenants: Tenants,
-        serials: Range<usize>,
-    ) -> Result<PgTransaction<'static>> {
+    pub async fn fill_outbox(&self, tenants: Tenants, serials: Range<usize>) -> Result<PgTransaction<'static>> {
         let mut transaction = self.pool.begin().await?;
         sqlx::query(
             "INSERT INTO outhook.outbox (tenant, type, payload)

@@ -52,10 +52,7 @@ impl Ledger {
 
     pub fn receive(&self, serial: usize, endpoint: u8, latency: Duration) {
         let book = &mut *self.book();
-        match (
-            book.arrived.get_mut(serial),
-            1u8.checked_shl(endpoint.into()),
-        ) {
+        match (book.arrived.get_mut(serial), 1u8.checked_shl(endpoint.into())) {
             (Some(arrived), Some(bit)) if *arrived & bit == 0 => {
                 *arrived |= bit;
                 book.tally.received += 1;

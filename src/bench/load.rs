@@ -46,12 +46,7 @@ pub fn event(serial: usize) -> String {
 }
 
 /// Single `POST`s, each client sending its next as soon as its last is answered.
-pub async fn flat_out(
-    api: &Api,
-    ledger: &Arc<Ledger>,
-    tenants: Tenants,
-    duration: Duration,
-) -> Result<()> {
+pub async fn flat_out(api: &Api, ledger: &Arc<Ledger>, tenants: Tenants, duration: Duration) -> Result<()> {
     let until = Instant::now() + duration;
     in_parallel((0..CLIENTS).map(|_| client(api.clone(), ledger.clone(), tenants, until))).await
 }

@@ -113,15 +113,11 @@ impl Bench {
         let mut report = Report::new(self, median(rates)).await?;
 
         for &scenario in Scenario::value_variants() {
-            let wanted =
-                |other: &Scenario| *other == scenario || other.baseline() == Some(scenario);
+            let wanted = |other: &Scenario| *other == scenario || other.baseline() == Some(scenario);
             if chosen.is_empty() || chosen.iter().any(wanted) {
                 self.announce(&scenario.to_string());
                 let outcome = scenario.run(self).await;
-                report.add(
-                    scenario,
-                    outcome.with_context(|| format!("scenario {scenario}"))?,
-                );
+                report.add(scenario, outcome.with_context(|| format!("scenario {scenario}"))?);
             }
         }
         Ok(report)

@@ -46,11 +46,7 @@ impl Node {
             bail!("`outhook serve` did not start: {}", last_line(&mut log)?);
         };
         Ok(Self {
-            api: Api {
-                address: address.to_owned(),
-                authorization: format!("Bearer {key}"),
-                client: http_client()?,
-            },
+            api: Api { address: address.to_owned(), authorization: format!("Bearer {key}"), client: http_client()? },
             pid: process.id().context("`outhook serve` has exited")?,
             process,
             log,
@@ -89,10 +85,7 @@ impl Api {
                 .header("content-type", "application/json")
                 .timeout(Duration::from_secs(60));
             let response = request.body(json.clone()).send().await?;
-            if tries
-                .succeeded(path, response.status(), &response.bytes().await?)
-                .await?
-            {
+            if tries.succeeded(path, response.status(), &response.bytes().await?).await? {
                 return Ok(());
             }
         }
@@ -110,20 +103,12 @@ impl Tries {
         }
         self.0 += 1;
         let again = status == StatusCode::SERVICE_UNAVAILABLE && self.0 < 5;
-        ensure!(
-            again,
-            "{path} answered {status}: {}",
-            String::from_utf8_lossy(body)
-        );
+        ensure!(again, "{path} answered {status}: {}", String::from_utf8_lossy(body));
         tokio::time::sleep(Duration::from_secs(1)).await;
         Ok(false)
     }
 }
 
 pub fn http_client() -> reqwest::Result<Client> {
-    Client::builder()
-        .no_proxy()
-        .redirect(reqwest::redirect::Policy::none())
-        .tls_certs_only([])
-        .build()
+    Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).tls_certs_only([]).build()
 }

@@ -65,24 +65,16 @@ impl Receiver {
                 let ledger = shared.clone();
                 tokio::spawn(async move {
                     let service = service_fn(|request| answer(&ledger, request));
-                    let connection =
-                        http1::Builder::new().serve_connection(TokioIo::new(stream), service);
+                    let connection = http1::Builder::new().serve_connection(TokioIo::new(stream), service);
                     let _ = connection.await;
                 });
             }
         });
-        Ok(Self {
-            url,
-            ledger,
-            _accepting: AbortOnDropHandle::new(accepting),
-        })
+        Ok(Self { url, ledger, _accepting: AbortOnDropHandle::new(accepting) })
     }
 }
 
-async fn answer(
-    ledger: &Ledger,
-    request: Request<Incoming>,
-) -> hyper::Result<Response<Empty<Bytes>>> {
+async fn answer(ledger: &Ledger, request: Request<Incoming>) -> hyper::Result<Response<Empty<Bytes>>> {
     let (head, body) = request.into_parts();
     let body = body.collect().await?.to_bytes();
     let endpoint = head.uri.path().trim_start_matches('/');

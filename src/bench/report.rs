@@ -80,24 +80,14 @@ impl Figure {
     /// The goal lies beyond the target, which tells whether more or less is better.
     fn new(name: &'static str, value: f64, (target, goal): (f64, f64)) -> Self {
         let meets = |bar| {
-            if goal > target {
-                value >= bar
-            } else {
-                value <= bar
-            }
+            if goal > target { value >= bar } else { value <= bar }
         };
         let verdict = match (meets(goal), meets(target)) {
             (true, _) => "goal",
             (false, true) => "target",
             (false, false) => "missed",
         };
-        Self {
-            name,
-            value,
-            target,
-            goal,
-            verdict,
-        }
+        Self { name, value, target, goal, verdict }
     }
 }
 
@@ -115,17 +105,12 @@ impl Report {
     }
 
     pub fn add(&mut self, name: Scenario, outcome: Outcome) {
-        let baseline = (self.scenarios.iter())
-            .find(|row| Some(row.name) == name.baseline())
-            .map(|row| row.outcome.measured);
+        let baseline =
+            (self.scenarios.iter()).find(|row| Some(row.name) == name.baseline()).map(|row| row.outcome.measured);
         let mut figures = judge(name, outcome.measured, baseline, self.wire_limit_per_second);
         let peak = outcome.peak_memory_mb;
         figures.extend(peak.map(|mb| Figure::new("peak memory, MB", mb, (300.0, 100.0))));
-        self.scenarios.push(Row {
-            name,
-            outcome,
-            figures,
-        });
+        self.scenarios.push(Row { name, outcome, figures });
     }
 }
 
@@ -150,10 +135,7 @@ fn judge(name: Scenario, measured: Measured, baseline: Option<Measured>, wire: f
     let main = |label, value| Figure::new(label, value, bars(name));
     match (measured, baseline) {
         (Measured::Throughput(this), Some(Measured::Throughput(single))) => {
-            vec![main(
-                "% of single",
-                this.per_second / single.per_second * 100.0,
-            )]
+            vec![main("% of single", this.per_second / single.per_second * 100.0)]
         }
         (Measured::Throughput(this), _) => {
             vec![main("% of the wire limit", this.per_second / wire * 100.0)]
@@ -161,10 +143,9 @@ fn judge(name: Scenario, measured: Measured, baseline: Option<Measured>, wire: f
         (Measured::Latency(this), Some(Measured::Latency(quiet))) => {
             vec![main("p99, times the quiet one", this.p99_ms / quiet.p99_ms)]
         }
-        (Measured::Latency(this), _) if name == Scenario::Latency => vec![
-            Figure::new("p50, ms", this.p50_ms, (10.0, 3.0)),
-            main("p99, ms", this.p99_ms),
-        ],
+        (Measured::Latency(this), _) if name == Scenario::Latency => {
+            vec![Figure::new("p50, ms", this.p50_ms, (10.0, 3.0)), main("p99, ms", this.p99_ms)]
+        }
         (Measured::Latency(this), _) => vec![main("p99, ms", this.p99_ms)],
         (Measured::Idle(this), _) => {
             let cpu = this.outhook_cpu_percent.zip(this.postgres_cpu_percent);

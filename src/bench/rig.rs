@@ -46,8 +46,7 @@ impl Rig<'_> {
 
     pub async fn create_endpoints(&self, status: &str) -> Result<()> {
         for number in 0..self.fan_out {
-            self.create_endpoint(self.tenants, &number.to_string(), status)
-                .await?;
+            self.create_endpoint(self.tenants, &number.to_string(), status).await?;
         }
         Ok(())
     }
@@ -73,25 +72,14 @@ impl Rig<'_> {
         calls.buffer_unordered(8).try_collect().await
     }
 
-    pub async fn publish_batches(
-        &self,
-        tenants: Tenants,
-        first: usize,
-        count: usize,
-    ) -> Result<()> {
+    pub async fn publish_batches(&self, tenants: Tenants, first: usize, count: usize) -> Result<()> {
         let sent = |done| self.doing(format!("publishing in batches: {done} of {count}"));
         load::in_batches(&self.node.api, tenants, (first, count), sent).await
     }
 
     pub async fn publish_flat_out(&self) -> Result<()> {
         let duration = self.bench.scale.seconds(10);
-        load::flat_out(
-            &self.node.api,
-            &self.receiver.ledger,
-            self.tenants,
-            duration,
-        )
-        .await
+        load::flat_out(&self.node.api, &self.receiver.ledger, self.tenants, duration).await
     }
 
     /// Times `start`, and the deliveries that it sets off, up to the last receipt.
@@ -130,10 +118,7 @@ impl Rig<'_> {
             measured.push(ledger.take_latency());
         }
         let (p50s, p99s) = measured.into_iter().unzip();
-        Ok(Latency {
-            p50_ms: median(p50s),
-            p99_ms: median(p99s),
-        })
+        Ok(Latency { p50_ms: median(p50s), p99_ms: median(p99s) })
     }
 
     /// Fails the run if a delivery is lost or wrongly signed.
@@ -141,15 +126,11 @@ impl Rig<'_> {
         let started = Instant::now();
         loop {
             let quiet = (self.receiver.ledger.tally().last_receipt.max(started)).elapsed();
-            let hopeless = quiet > PATIENCE
-                || (quiet > Duration::from_secs(2) && !self.database.has_work().await?);
+            let hopeless = quiet > PATIENCE || (quiet > Duration::from_secs(2) && !self.database.has_work().await?);
 
             let tally = self.receiver.ledger.tally();
             let (expected, invalid) = (tally.published * self.fan_out, tally.invalid);
-            ensure!(
-                invalid == 0,
-                "{invalid} requests had a wrong signature or body"
-            );
+            ensure!(invalid == 0, "{invalid} requests had a wrong signature or body");
             match expected.saturating_sub(tally.received) {
                 0 => return Ok(tally),
                 lost if hopeless => bail!("lost {lost} of {expected} deliveries"),

@@ -54,9 +54,7 @@ impl Scenario {
     /// The scenario that this one is judged against, which therefore runs too.
     pub fn baseline(self) -> Option<Self> {
         match self {
-            Self::OneEndpoint | Self::History | Self::ManyEndpoints | Self::OpenTransaction => {
-                Some(Self::Single)
-            }
+            Self::OneEndpoint | Self::History | Self::ManyEndpoints | Self::OpenTransaction => Some(Self::Single),
             Self::Stalled => Some(Self::Latency),
             _ => None,
         }
@@ -87,20 +85,11 @@ impl Scenario {
         if measured.is_err() && !last_words.is_empty() {
             (bench.progress).suspend(|| eprintln!("the node last logged: {last_words}"));
         }
-        Ok(Outcome {
-            measured: measured?,
-            deliveries: tally.received,
-            repeated: tally.repeated,
-            peak_memory_mb,
-        })
+        Ok(Outcome { measured: measured?, deliveries: tally.received, repeated: tally.repeated, peak_memory_mb })
     }
 
     async fn measure(self, rig: &Rig<'_>) -> Result<Measured> {
-        let status = if self == Self::Backlog {
-            "paused"
-        } else {
-            "active"
-        };
+        let status = if self == Self::Backlog { "paused" } else { "active" };
         rig.create_endpoints(status).await?;
         Ok(match self {
             Self::Single | Self::FanOut | Self::OneEndpoint | Self::ManyEndpoints => {

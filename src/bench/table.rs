@@ -6,28 +6,17 @@ use super::report::{Measured, Report};
 
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter) -> Result {
-        let build = if self.debug_build {
-            " (debug build: many times slower than a release)"
-        } else {
-            ""
-        };
+        let build = if self.debug_build { " (debug build: many times slower than a release)" } else { "" };
         writeln!(f, "outhook {}{build}, scale {}", self.version, self.scale.0)?;
         writeln!(f, "{}, PostgreSQL {}", self.machine, self.postgres)?;
-        writeln!(
-            f,
-            "wire limit: {:.0} requests/s",
-            self.wire_limit_per_second
-        )?;
+        writeln!(f, "wire limit: {:.0} requests/s", self.wire_limit_per_second)?;
         self.figures(f)?;
         self.costs(f)?;
 
         let outcomes = || self.scenarios.iter().map(|row| &row.outcome);
         let deliveries: usize = outcomes().map(|outcome| outcome.deliveries).sum();
         let repeated: usize = outcomes().map(|outcome| outcome.repeated).sum();
-        writeln!(
-            f,
-            "\n{deliveries} deliveries verified, none lost, {repeated} repeated"
-        )
+        writeln!(f, "\n{deliveries} deliveries verified, none lost, {repeated} repeated")
     }
 }
 
@@ -35,10 +24,7 @@ impl Report {
     fn figures(&self, f: &mut Formatter) -> Result {
         writeln!(f)?;
         let mut line = |[scenario, figure, value, target, goal, verdict]: [&str; 6]| {
-            writeln!(
-                f,
-                "{scenario:<17} {figure:<25} {value:>8} {target:>7} {goal:>6}  {verdict}"
-            )
+            writeln!(f, "{scenario:<17} {figure:<25} {value:>8} {target:>7} {goal:>6}  {verdict}")
         };
         line(["scenario", "figure", "value", "target", "goal", "reached"])?;
         for row in &self.scenarios {
@@ -59,20 +45,11 @@ impl Report {
 
     fn costs(&self, f: &mut Formatter) -> Result {
         let mut line = |[scenario, rate, own, postgres, wal, stored]: [&str; 6]| {
-            writeln!(
-                f,
-                "{scenario:<17} {rate:>12} {own:>11} {postgres:>14} {wal:>10} {stored:>13}"
-            )
+            writeln!(f, "{scenario:<17} {rate:>12} {own:>11} {postgres:>14} {wal:>10} {stored:>13}")
         };
         let whole = |value: Option<f64>| value.map_or("-".into(), |value| format!("{value:.0}"));
-        let mut heading = Some([
-            "\nfor each delivery",
-            "deliveries/s",
-            "outhook µs",
-            "PostgreSQL µs",
-            "WAL bytes",
-            "stored bytes",
-        ]);
+        let mut heading =
+            Some(["\nfor each delivery", "deliveries/s", "outhook µs", "PostgreSQL µs", "WAL bytes", "stored bytes"]);
         for row in &self.scenarios {
             if let Measured::Throughput(cost) = row.outcome.measured {
                 heading.take().map_or(Ok(()), &mut line)?;

@@ -46,9 +46,6 @@ pub async fn limit(duration: Duration) -> Result<f64> {
     .await?;
 
     let tally = receiver.ledger.tally();
-    ensure!(
-        tally.received == tally.published,
-        "the receiver refused requests on the bare wire"
-    );
+    ensure!(tally.received == tally.published, "the receiver refused requests on the bare wire");
     Ok(tally.received as f64 / (tally.last_receipt - started).as_secs_f64())
 }

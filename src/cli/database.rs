@@ -30,19 +30,13 @@ pub struct Database {
 impl Args {
     /// The data folder, unless a URL was given.
     pub fn private(&self) -> anyhow::Result<Option<DataDir>> {
-        self.database_url
-            .is_none()
-            .then(|| DataDir::open(self.data_dir.clone()))
-            .transpose()
+        self.database_url.is_none().then(|| DataDir::open(self.data_dir.clone())).transpose()
     }
 
     /// For a short command, which may use the private PostgreSQL of a `serve` that is running.
     pub async fn open(&self, connections: usize) -> anyhow::Result<Database> {
         match self.private()?.as_ref().and_then(Postgres::running_url) {
-            Some(url) => Ok(Database {
-                db: Db::new(&url, connections)?,
-                _server: None,
-            }),
+            Some(url) => Ok(Database { db: Db::new(&url, connections)?, _server: None }),
             None => self.start(connections).await,
         }
     }
@@ -52,14 +46,7 @@ impl Args {
             Some(folder) => Some(Postgres::start(&folder).await?),
             None => None,
         };
-        let url = server
-            .as_ref()
-            .map(Postgres::url)
-            .or(self.database_url.as_deref())
-            .unwrap_or_default();
-        Ok(Database {
-            db: Db::new(url.trim(), connections).context("DATABASE_URL")?,
-            _server: server,
-        })
+        let url = server.as_ref().map(Postgres::url).or(self.database_url.as_deref()).unwrap_or_default();
+        Ok(Database { db: Db::new(url.trim(), connections).context("DATABASE_URL")?, _server: server })
     }
 }

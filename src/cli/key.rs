@@ -26,20 +26,12 @@ pub enum Command {
     },
 }
 
-pub async fn run(
-    Command::Create {
-        role,
-        tenant,
-        name,
-        database,
-    }: Command,
-) -> anyhow::Result<()> {
+pub async fn run(Command::Create { role, tenant, name, database }: Command) -> anyhow::Result<()> {
     // The private database is outhook's alone, so it may be migrated without being asked.
     let private = database.database_url.is_none();
     let database = database.open(1).await?;
     migrations::prepare(&database.db, private).await?;
-    let issued = keys::create(&database.db, &KeyRequest { role, tenant, name })
-        .await
-        .inspect_err(Error::log_if_unexpected)?;
+    let issued =
+        keys::create(&database.db, &KeyRequest { role, tenant, name }).await.inspect_err(Error::log_if_unexpected)?;
     super::print(issued.key + "\n")
 }

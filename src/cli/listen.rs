@@ -37,11 +37,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<()> {
-    let given = args
-        .secret
-        .as_deref()
-        .map(str::trim)
-        .filter(|secret| !secret.is_empty());
+    let given = args.secret.as_deref().map(str::trim).filter(|secret| !secret.is_empty());
     let generated = format!("whsec_{}", BASE64.encode(rand::random::<[u8; 24]>()));
     let key = Key::parse(given.unwrap_or(&generated)).context(
         "--secret (OUTHOOK_SECRET) must be whsec_, whsk_ or whpk_ and then base64, as the endpoint shows it",
@@ -51,10 +47,7 @@ pub async fn run(args: Args) -> Result<()> {
         let address = args.address;
         anyhow!("cannot listen on {address}: {error}; name another, as in `outhook listen 127.0.0.1:9001`")
     })?;
-    greet(
-        listener.local_addr()?,
-        given.is_none().then_some(&generated),
-    );
+    greet(listener.local_addr()?, given.is_none().then_some(&generated));
 
     let status = StatusCode::from_u16(args.status)?;
     let router = Router::new()
@@ -105,13 +98,8 @@ async fn receive(
         Err(fault) => (StatusCode::UNAUTHORIZED, fault),
     };
 
-    let [event_type, tenant, id, attempt] = [
-        "outhook-event-type",
-        "outhook-tenant",
-        "webhook-id",
-        "outhook-attempt",
-    ]
-    .map(|name| header(name).unwrap_or("-"));
+    let [event_type, tenant, id, attempt] = ["outhook-event-type", "outhook-tenant", "webhook-id", "outhook-attempt"]
+        .map(|name| header(name).unwrap_or("-"));
     let (time, code) = (Utc::now().format("%H:%M:%SZ"), status.as_u16());
     let entry = format!(
         "{time} {event_type} tenant={tenant} id={id} attempt={attempt}: {verdict}, answered {code}\n{}",
@@ -147,19 +135,13 @@ impl Key {
         let bytes = BASE64.decode(encoded).ok()?;
         match kind {
             "whsec" if !bytes.is_empty() => Hmac::new_from_slice(&bytes).ok().map(Self::Shared),
-            "whsk" => Some(Self::Public(
-                SigningKey::from_bytes(bytes.first_chunk()?).verifying_key(),
-            )),
+            "whsk" => Some(Self::Public(SigningKey::from_bytes(bytes.first_chunk()?).verifying_key())),
             "whpk" => VerifyingKey::try_from(&*bytes).ok().map(Self::Public),
             _ => None,
         }
     }
 
-    fn verify<'a>(
-        &self,
-        header: impl Fn(&'static str) -> Option<&'a str>,
-        body: &[u8],
-    ) -> Result<(), &'static str> {
+    fn verify<'a>(&self, header: impl Fn(&'static str) -> Option<&'a str>, body: &[u8]) -> Result<(), &'static str> {
         let headers = ["webhook-id", "webhook-timestamp", "webhook-signature"].map(header);
         let [Some(id), Some(timestamp), Some(signatures)] = headers else {
             return Err("NOT SIGNED");
@@ -168,10 +150,7 @@ impl Key {
         if !signatures.split(' ').any(|one| self.made(one, &content)) {
             return Err("WRONG SIGNATURE (is this the endpoint's secret?)");
         }
-        match timestamp
-            .parse()
-            .map(|sent| Utc::now().timestamp().abs_diff(sent))
-        {
+        match timestamp.parse().map(|sent| Utc::now().timestamp().abs_diff(sent)) {
             Ok(..=TOLERANCE_SECONDS) => Ok(()),
             _ => Err("STALE TIMESTAMP (more than five minutes off)"),
         }
@@ -181,13 +160,10 @@ impl Key {
         let (version, encoded) = signature.split_once(',').unwrap_or_default();
         let bytes = BASE64.decode(encoded).unwrap_or_default();
         match (self, version) {
-            (Self::Shared(mac), "v1") => mac
-                .clone()
-                .chain_update(content)
-                .verify_slice(&bytes)
-                .is_ok(),
-            (Self::Public(key), "v1a") => Signature::from_slice(&bytes)
-                .is_ok_and(|signature| key.verify_strict(content, &signature).is_ok()),
+            (Self::Shared(mac), "v1") => mac.clone().chain_update(content).verify_slice(&bytes).is_ok(),
+            (Self::Public(key), "v1a") => {
+                Signature::from_slice(&bytes).is_ok_and(|signature| key.verify_strict(content, &signature).is_ok())
+            }
             _ => false,
         }
     }

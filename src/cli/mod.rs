@@ -79,35 +79,24 @@ pub fn run() -> ExitCode {
 /// The chain of causes, without those that only repeat the one before.
 fn in_words(error: &anyhow::Error) -> String {
     let causes = error.chain().skip(1).map(ToString::to_string);
-    causes.fold(error.to_string(), |words, cause| {
-        if words.contains(&cause) {
-            words
-        } else {
-            format!("{words}: {cause}")
-        }
-    })
+    causes.fold(
+        error.to_string(),
+        |words, cause| {
+            if words.contains(&cause) { words } else { format!("{words}: {cause}") }
+        },
+    )
 }
 
 fn parse() -> Cli {
-    let parsed = with_variables(Cli::command())
-        .try_get_matches()
-        .and_then(|matches| Cli::from_arg_matches(&matches));
+    let parsed = with_variables(Cli::command()).try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches));
     parsed.unwrap_or_else(|error| {
-        if !matches!(
-            error.kind(),
-            ErrorKind::ValueValidation | ErrorKind::InvalidValue
-        ) {
+        if !matches!(error.kind(), ErrorKind::ValueValidation | ErrorKind::InvalidValue) {
             error.exit();
         }
         let message = error.to_string();
         eprintln!(
             "{}",
-            message
-                .lines()
-                .take_while(|line| !line.is_empty())
-                .map(str::trim)
-                .collect::<Vec<_>>()
-                .join(" ")
+            message.lines().take_while(|line| !line.is_empty()).map(str::trim).collect::<Vec<_>>().join(" ")
         );
         std::process::exit(error.exit_code());
     })
@@ -117,10 +106,7 @@ fn parse() -> Cli {
 /// variable count as unset.
 fn with_variables(command: clap::Command) -> clap::Command {
     command.mut_subcommands(with_variables).mut_args(|arg| {
-        match arg
-            .get_env()
-            .map(|name| name.to_string_lossy().into_owned())
-        {
+        match arg.get_env().map(|name| name.to_string_lossy().into_owned()) {
             Some(name) if std::env::var_os(&name).is_some_and(|value| value.is_empty()) => {
                 arg.env(None).value_name(name)
             }
@@ -130,16 +116,8 @@ fn with_variables(command: clap::Command) -> clap::Command {
     })
 }
 
-fn execute(
-    Cli {
-        command,
-        log_format,
-    }: Cli,
-) -> anyhow::Result<()> {
-    #[expect(
-        deprecated,
-        reason = "the post-quantum provider would add minutes of C to every build"
-    )]
+fn execute(Cli { command, log_format }: Cli) -> anyhow::Result<()> {
+    #[expect(deprecated, reason = "the post-quantum provider would add minutes of C to every build")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let _flush_on_exit = telemetry::init(log_format)?;
     let runtime = tokio::runtime::Runtime::new()?;
@@ -177,11 +155,7 @@ pub fn print(text: impl AsRef<[u8]>) -> anyhow::Result<()> {
 /// Cancelled on Ctrl-C, on SIGTERM, and when the terminal closes.
 pub fn stop_signal() -> std::io::Result<CancellationToken> {
     let stop = CancellationToken::new();
-    for kind in [
-        SignalKind::interrupt(),
-        SignalKind::terminate(),
-        SignalKind::hangup(),
-    ] {
+    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
         let (mut signal, stop) = (signal(kind)?, stop.clone());
         tokio::spawn(async move {
             signal.recv().await;

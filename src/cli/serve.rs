@@ -39,72 +39,50 @@ pub struct Args {
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let stop = super::stop_signal()?;
-    serve(&args, stop, |_, address| {
-        _ = first_screen(&args, address).and_then(super::print)
-    })
-    .await
+    serve(&args, stop, |_, address| _ = first_screen(&args, address).and_then(super::print)).await
 }
 
 /// Runs a node until `stop`, and calls `ready` when it is.
-pub async fn serve(
-    args: &Args,
-    stop: CancellationToken,
-    ready: impl FnOnce(&App, SocketAddr),
-) -> anyhow::Result<()> {
+pub async fn serve(args: &Args, stop: CancellationToken, ready: impl FnOnce(&App, SocketAddr)) -> anyhow::Result<()> {
     let database = &args.settings.database;
     let listener = TcpListener::bind(args.listen.trim()).await;
     let listener = listener.with_context(|| {
-        format!(
-            "OUTHOOK_LISTEN must be a free address such as 127.0.0.1:8080, and {:?} is not",
-            args.listen
-        )
+        format!("OUTHOOK_LISTEN must be a free address such as 127.0.0.1:8080, and {:?} is not", args.listen)
     })?;
     let address = listener.local_addr()?;
     ensure!(
-        address.ip().is_loopback()
-            || database.database_url.is_some()
-            || database.data_dir.is_some(),
+        address.ip().is_loopback() || database.database_url.is_some() || database.data_dir.is_some(),
         "listening beyond loopback needs DATABASE_URL, or OUTHOOK_DATA_DIR to say where the private PostgreSQL may keep its data"
     );
 
     let mut options = args.settings.check()?;
     options.admin_key = match &args.admin_key {
         Some(key) => Some(key.trim().to_owned()),
-        None => database
-            .private()?
-            .map(|folder| folder.admin_key())
-            .transpose()?,
+        None => database.private()?.map(|folder| folder.admin_key()).transpose()?,
     };
     ensure!(
-        options.admin_key.as_ref().is_none_or(
-            |key| key.len() >= 24 && key.bytes().all(|byte| matches!(byte, b' '..=b'~'))
-        ),
+        options
+            .admin_key
+            .as_ref()
+            .is_none_or(|key| key.len() >= 24 && key.bytes().all(|byte| matches!(byte, b' '..=b'~'))),
         "OUTHOOK_ADMIN_KEY must have 24 ASCII characters or more, such as the output of `openssl rand -hex 24`"
     );
-    let public_url = args
-        .public_url
-        .clone()
-        .map_or_else(|| base_url(address).parse(), Ok)?;
+    let public_url = args.public_url.clone().map_or_else(|| base_url(address).parse(), Ok)?;
 
     let database = database.start(options.connections).await?;
-    let Some(node) = stop
-        .run_until_cancelled(Node::new(database.db.clone(), options, public_url))
-        .await
-        .transpose()?
+    let Some(node) = stop.run_until_cancelled(Node::new(database.db.clone(), options, public_url)).await.transpose()?
     else {
         return Ok(());
     };
     let app = node.app.clone();
     let jobs = Jobs::new(&app, args.retention, &args.prune_cron)?;
-    node.serve(listener, jobs, stop, |address| ready(&app, address))
-        .await
+    node.serve(listener, jobs, stop, |address| ready(&app, address)).await
 }
 
 fn public_url(text: &str) -> Result<Url, &'static str> {
     let url = settings::http_url(text)?;
     let bare = url.as_str() == format!("{}/", url.origin().ascii_serialization());
-    bare.then_some(url)
-        .ok_or("give only a scheme, a host and a port, such as https://webhooks.example.com")
+    bare.then_some(url).ok_or("give only a scheme, a host and a port, such as https://webhooks.example.com")
 }
 
 fn base_url(address: SocketAddr) -> String {
@@ -119,24 +97,14 @@ fn base_url(address: SocketAddr) -> String {
 fn first_screen(args: &Args, address: SocketAddr) -> anyhow::Result<String> {
     let (base, private) = (base_url(address), args.settings.database.private()?);
     let (key, key_note) = match (&args.admin_key, &private) {
-        (Some(_), _) => (
-            "$OUTHOOK_ADMIN_KEY".into(),
-            "the one in OUTHOOK_ADMIN_KEY".into(),
-        ),
+        (Some(_), _) => ("$OUTHOOK_ADMIN_KEY".into(), "the one in OUTHOOK_ADMIN_KEY".into()),
         (None, Some(folder)) => (folder.admin_key()?, folder.admin_key()?),
-        (None, None) => (
-            "$KEY".into(),
-            "set OUTHOOK_ADMIN_KEY, or run `outhook key create`".to_owned(),
-        ),
+        (None, None) => ("$KEY".into(), "set OUTHOOK_ADMIN_KEY, or run `outhook key create`".to_owned()),
     };
     let database = match &private {
         Some(folder) => format!(
             "private; psql \"$(cat '{}')\"",
-            folder
-                .database_url_file()
-                .display()
-                .to_string()
-                .replace('\'', r"'\''")
+            folder.database_url_file().display().to_string().replace('\'', r"'\''")
         ),
         None => "the one in DATABASE_URL".into(),
     };

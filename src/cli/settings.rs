@@ -76,10 +76,7 @@ pub struct Settings {
 
 impl Settings {
     pub fn check(&self) -> anyhow::Result<Options> {
-        ensure!(
-            (1..=3600).contains(&self.lease.as_secs()),
-            "OUTHOOK_LEASE: must be between 1s and 1h"
-        );
+        ensure!((1..=3600).contains(&self.lease.as_secs()), "OUTHOOK_LEASE: must be between 1s and 1h");
         let encryption_key = match (&self.encryption_key, self.database.private()?) {
             (Some(key), _) => key.clone(),
             (None, Some(folder)) => folder.encryption_key()?,
@@ -92,16 +89,8 @@ impl Settings {
             migrate: self.migrate,
             admin_key: None,
             keyring: Keyring::new(&encryption_key)?,
-            guard: Guard {
-                allowed: self.allow_networks.clone(),
-            },
-            extra_roots: self
-                .ca_file
-                .as_ref()
-                .map(roots)
-                .transpose()
-                .context("OUTHOOK_CA_FILE")?
-                .unwrap_or_default(),
+            guard: Guard { allowed: self.allow_networks.clone() },
+            extra_roots: self.ca_file.as_ref().map(roots).transpose().context("OUTHOOK_CA_FILE")?.unwrap_or_default(),
             proxy: self
                 .proxy
                 .as_deref()
@@ -109,10 +98,7 @@ impl Settings {
                 .transpose()
                 .map_err(anyhow::Error::msg)
                 .context("OUTHOOK_PROXY")?,
-            limits: Limits {
-                max_payload: self.max_payload,
-                max_endpoints: self.max_endpoints,
-            },
+            limits: Limits { max_payload: self.max_payload, max_endpoints: self.max_endpoints },
             max_in_flight: self.max_in_flight,
             lease: self.lease,
             shutdown_grace: self.shutdown_grace,
@@ -148,22 +134,14 @@ fn network(text: &str) -> Result<IpNet, &'static str> {
 }
 
 pub(super) fn payload_size(text: &str) -> Result<usize, &'static str> {
-    let size = parse_size::parse_size(text.trim())
-        .ok()
-        .filter(|size| (1..=16 << 20).contains(size));
-    size.map(|size| size as usize)
-        .ok_or("give a size from 1 byte to 16MiB, such as 262144 or 256KiB")
+    let size = parse_size::parse_size(text.trim()).ok().filter(|size| (1..=16 << 20).contains(size));
+    size.map(|size| size as usize).ok_or("give a size from 1 byte to 16MiB, such as 262144 or 256KiB")
 }
 
 fn roots(path: &PathBuf) -> anyhow::Result<Vec<Certificate>> {
     let pem = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     let roots =
-        Certificate::from_pem_bundle(pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&pem))
-            .unwrap_or_default();
-    ensure!(
-        !roots.is_empty(),
-        "{} has no PEM certificate",
-        path.display()
-    );
+        Certificate::from_pem_bundle(pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&pem)).unwrap_or_default();
+    ensure!(!roots.is_empty(), "{} has no PEM certificate", path.display());
     Ok(roots)
 }

@@ -47,16 +47,9 @@ pub async fn run(command: Command) -> anyhow::Result<()> {
 
 async fn check_all(args: &CheckArgs) -> anyhow::Result<()> {
     let config = Config::load(Some(&args.config))?;
-    let configured: Vec<_> = config
-        .sources
-        .iter()
-        .filter(|source| source.name != BUILT_IN)
-        .collect();
+    let configured: Vec<_> = config.sources.iter().filter(|source| source.name != BUILT_IN).collect();
     if configured.is_empty() {
-        return print(format!(
-            "{} has no mistake, and no [[source]]\n",
-            args.config.display()
-        ));
+        return print(format!("{} has no mistake, and no [[source]]\n", args.config.display()));
     }
 
     let mut faults = Vec::new();
@@ -79,9 +72,6 @@ async fn check(source: &Source, args: &CheckArgs) -> anyhow::Result<String> {
             outhooks.db.clone()
         }
     };
-    let limits = Limits {
-        max_payload: args.max_payload,
-        max_endpoints: 0,
-    };
+    let limits = Limits { max_payload: args.max_payload, max_endpoints: 0 };
     Ok(relay::check(&db.with_deadline(ANSWER_WITHIN), source, &limits).await?)
 }

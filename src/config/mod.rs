@@ -39,10 +39,7 @@ struct Mistake {
 
 impl Mistake {
     fn at<T>(place: &Spanned<T>, message: impl Display) -> Self {
-        Self {
-            offset: place.span().start,
-            message: message.to_string(),
-        }
+        Self { offset: place.span().start, message: message.to_string() }
     }
 }
 
@@ -58,38 +55,26 @@ impl From<toml::de::Error> for Mistake {
             "duplicate key" => "this key is set twice; remove one".into(),
             other => other.replace('\n', ": "),
         };
-        Self {
-            offset: error.span().map_or(0, |span| span.start),
-            message,
-        }
+        Self { offset: error.span().map_or(0, |span| span.start), message }
     }
 }
 
 impl Config {
     pub fn load(path: Option<&Path>) -> anyhow::Result<Self> {
         let Some(path) = path else {
-            return Ok(Self {
-                sources: vec![Source::built_in()],
-                schedules: Vec::new(),
-            });
+            return Ok(Self { sources: vec![Source::built_in()], schedules: Vec::new() });
         };
         let file = path.display();
-        let bytes = std::fs::read(path)
-            .with_context(|| format!("cannot read {file}, which OUTHOOK_CONFIG names"))?;
+        let bytes = std::fs::read(path).with_context(|| format!("cannot read {file}, which OUTHOOK_CONFIG names"))?;
         let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
         let parsed = match text.find(char::REPLACEMENT_CHARACTER) {
-            Some(offset) if malformed => Err(Mistake {
-                offset,
-                message: "this is not UTF-8; save the file as UTF-8".into(),
-            }),
+            Some(offset) if malformed => {
+                Err(Mistake { offset, message: "this is not UTF-8; save the file as UTF-8".into() })
+            }
             _ => Self::parse(&text, &|name| std::env::var(name).ok()),
         };
         parsed.map_err(|Mistake { offset, message }| {
-            let line = 1 + text
-                .bytes()
-                .take(offset)
-                .filter(|&byte| byte == b'\n')
-                .count();
+            let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
             anyhow!("{file}, line {line}: {message}")
         })
     }
@@ -100,46 +85,30 @@ impl Config {
 
     fn parse(text: &str, variable: &dyn Fn(&str) -> Option<String>) -> Result<Self, Mistake> {
         let file: File = toml::from_str(text)?;
-        check_names(
-            "source",
-            file.source.iter().map(|entry| &entry.get_ref().name),
-        )?;
+        check_names("source", file.source.iter().map(|entry| &entry.get_ref().name))?;
         check_names("schedule", file.schedule.iter().map(|entry| &entry.name))?;
 
         let mut sources = vec![Source::built_in()];
         for entry in &file.source {
             sources.push(source::build(entry, variable)?);
         }
-        let schedules = file
-            .schedule
-            .into_iter()
-            .map(schedule::build)
-            .collect::<Result<_, _>>()?;
+        let schedules = file.schedule.into_iter().map(schedule::build).collect::<Result<_, _>>()?;
         Ok(Self { sources, schedules })
     }
 }
 
 /// Names become part of event ids, so they keep to what an id may hold.
-fn check_names<'a>(
-    kind: &str,
-    names: impl Iterator<Item = &'a Spanned<String>>,
-) -> Result<(), Mistake> {
+fn check_names<'a>(kind: &str, names: impl Iterator<Item = &'a Spanned<String>>) -> Result<(), Mistake> {
     let mut taken = HashSet::new();
     for place in names {
         let name = place.get_ref();
         let legal = |byte: u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-');
         if !(1..=63).contains(&name.len()) || !name.bytes().all(legal) {
             let remedy = "use 1 to 63 lower-case letters, digits, _ and -";
-            return Err(Mistake::at(
-                place,
-                format!("{name:?} cannot name a {kind}; {remedy}"),
-            ));
+            return Err(Mistake::at(place, format!("{name:?} cannot name a {kind}; {remedy}")));
         }
         if !taken.insert(name) {
-            return Err(Mistake::at(
-                place,
-                format!("two {kind}s are named {name:?}; rename one"),
-            ));
+            return Err(Mistake::at(place, format!("two {kind}s are named {name:?}; rename one")));
         }
     }
     Ok(())

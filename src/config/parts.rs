@@ -13,10 +13,7 @@ use crate::domain::{
 
 /// A value to compare a column with.
 #[derive(Deserialize)]
-#[serde(
-    untagged,
-    expecting = "this cannot be a column's value; write a string, a whole number, true or false"
-)]
+#[serde(untagged, expecting = "this cannot be a column's value; write a string, a whole number, true or false")]
 pub(super) enum Scalar {
     Text(String),
     Number(i64),
@@ -34,20 +31,14 @@ impl fmt::Display for Scalar {
 }
 
 #[derive(Deserialize)]
-#[serde(
-    untagged,
-    expecting = "this names no columns; write a name in quotes, or a list of them"
-)]
+#[serde(untagged, expecting = "this names no columns; write a name in quotes, or a list of them")]
 enum Names {
     One(String),
     Several(Vec<String>),
 }
 
 #[derive(Deserialize)]
-#[serde(
-    deny_unknown_fields,
-    expecting = r#"a table such as { type = "name", payload = "body" }"#
-)]
+#[serde(deny_unknown_fields, expecting = r#"a table such as { type = "name", payload = "body" }"#)]
 pub(super) struct ColumnsEntry {
     id: Option<String>,
     #[serde(rename = "type")]
@@ -91,9 +82,7 @@ impl ColumnsEntry {
         ] {
             match typed {
                 Some(Names::One(name)) => *list = vec![unquoted(name)],
-                Some(Names::Several(names)) => {
-                    *list = names.iter().map(|name| unquoted(name)).collect()
-                }
+                Some(Names::Several(names)) => *list = names.iter().map(|name| unquoted(name)).collect(),
                 None => {}
             }
         }
@@ -102,10 +91,7 @@ impl ColumnsEntry {
 
 /// A column's name is taken as it is typed, so SQL's quotes around it are not needed, but allowed.
 pub(super) fn unquoted(name: &str) -> String {
-    match name
-        .strip_prefix('"')
-        .and_then(|rest| rest.strip_suffix('"'))
-    {
+    match name.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
         Some(inner) => inner.replace("\"\"", "\""),
         None => name.into(),
     }
@@ -119,18 +105,9 @@ pub(super) fn unquoted(name: &str) -> String {
 )]
 pub(super) enum DoneEntry {
     Word(Delete),
-    Timestamp {
-        timestamp: String,
-    },
-    Flag {
-        flag: String,
-    },
-    State {
-        column: String,
-        pending: Scalar,
-        done: Scalar,
-        failed: Option<Scalar>,
-    },
+    Timestamp { timestamp: String },
+    Flag { flag: String },
+    State { column: String, pending: Scalar, done: Scalar, failed: Option<Scalar> },
 }
 
 #[derive(Deserialize)]
@@ -145,36 +122,20 @@ impl DoneEntry {
             Self::Word(Delete::Delete) => Done::Delete,
             Self::Timestamp { timestamp } => Done::Timestamp(unquoted(timestamp)),
             Self::Flag { flag } => Done::Flag(unquoted(flag)),
-            Self::State {
-                column,
-                pending,
-                done,
-                failed,
-            } => {
+            Self::State { column, pending, done, failed } => {
                 let (pending, done) = (pending.to_string(), done.to_string());
                 let failed = failed.as_ref().map(Scalar::to_string);
                 if pending == done || failed.as_ref() == Some(&pending) {
-                    return Err(
-                        "a marked row would still be pending; give done and failed other values than pending",
-                    );
+                    return Err("a marked row would still be pending; give done and failed other values than pending");
                 }
-                Done::State(States {
-                    column: unquoted(column),
-                    pending,
-                    done,
-                    failed,
-                    ..States::default()
-                })
+                Done::State(States { column: unquoted(column), pending, done, failed, ..States::default() })
             }
         })
     }
 }
 
 #[derive(Deserialize)]
-#[serde(
-    deny_unknown_fields,
-    expecting = r#"{ column = "..." }, { payload = "/..." } or { fixed = "..." }"#
-)]
+#[serde(deny_unknown_fields, expecting = r#"{ column = "..." }, { payload = "/..." } or { fixed = "..." }"#)]
 pub(super) struct TenantEntry {
     column: Option<String>,
     payload: Option<Pointer>,
@@ -198,23 +159,14 @@ impl TenantEntry {
                 && template.replace("{}", "a").parse::<TenantId>().is_ok()
         };
         if !self.template.iter().all(makes_ids) {
-            return Err(
-                r#"this template makes no tenant ids; write it as "org:{}", where {} stands for the value"#,
-            );
+            return Err(r#"this template makes no tenant ids; write it as "org:{}", where {} stands for the value"#);
         }
-        Ok(TenantRule {
-            from,
-            template: self.template.clone(),
-            may_be_reserved: self.fixed.is_some(),
-        })
+        Ok(TenantRule { from, template: self.template.clone(), may_be_reserved: self.fixed.is_some() })
     }
 }
 
 #[derive(Deserialize)]
-#[serde(
-    deny_unknown_fields,
-    expecting = r#"a table such as { type = "order.placed" }"#
-)]
+#[serde(deny_unknown_fields, expecting = r#"a table such as { type = "order.placed" }"#)]
 pub(super) struct RuleEntry {
     #[serde(rename = "type")]
     event_type: Option<Spanned<EventType>>,
@@ -232,10 +184,7 @@ enum Need {
 }
 
 #[derive(Deserialize)]
-#[serde(
-    deny_unknown_fields,
-    expecting = r#"a table such as { key = "report:{ordering_key}" }"#
-)]
+#[serde(deny_unknown_fields, expecting = r#"a table such as { key = "report:{ordering_key}" }"#)]
 struct DedupeEntry {
     key: KeyTemplate,
     #[serde(default)]
@@ -250,10 +199,7 @@ impl RuleEntry {
             payload: self.payload.clone(),
             tenant_is_optional: matches!(self.tenant, Some(Need::Optional)),
             retry: self.retry.clone(),
-            dedupe: self
-                .dedupe
-                .as_ref()
-                .map(|dedupe| (dedupe.key.clone(), dedupe.scope)),
+            dedupe: self.dedupe.as_ref().map(|dedupe| (dedupe.key.clone(), dedupe.scope)),
         })
     }
 }

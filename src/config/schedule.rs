@@ -30,20 +30,13 @@ pub(super) struct Entry {
 
 pub(super) fn build(entry: Entry) -> Result<Schedule, Mistake> {
     let cron = entry.cron.get_ref();
-    cron.parse::<Cron>()
-        .and_then(|cron| cron.find_next_occurrence(&Utc::now(), false))
-        .map_err(|error| {
-            let remedy = r#"write minute, hour, day, month and weekday, as "0 3 * * *""#;
-            Mistake::at(
-                &entry.cron,
-                format!("{cron:?} is not a cron expression that ticks ({error}); {remedy}"),
-            )
-        })?;
+    cron.parse::<Cron>().and_then(|cron| cron.find_next_occurrence(&Utc::now(), false)).map_err(|error| {
+        let remedy = r#"write minute, hour, day, month and weekday, as "0 3 * * *""#;
+        Mistake::at(&entry.cron, format!("{cron:?} is not a cron expression that ticks ({error}); {remedy}"))
+    })?;
     super::source::check_type(&entry.event_type)?;
 
-    let payload = entry
-        .payload
-        .unwrap_or_else(|| Spanned::new(0..0, Value::Table(toml::Table::new())));
+    let payload = entry.payload.unwrap_or_else(|| Spanned::new(0..0, Value::Table(toml::Table::new())));
     let json = to_json(payload.get_ref())
         .ok_or_else(|| Mistake::at(&payload, "JSON has no nan or inf; write it as a string"))?;
     Ok(Schedule {
@@ -64,9 +57,8 @@ fn to_json(value: &Value) -> Option<serde_json::Value> {
         Value::Boolean(flag) => (*flag).into(),
         Value::Datetime(time) => time.to_string().into(),
         Value::Array(items) => items.iter().map(to_json).collect::<Option<_>>()?,
-        Value::Table(members) => members
-            .iter()
-            .map(|(name, value)| Some((name.clone(), to_json(value)?)))
-            .collect::<Option<_>>()?,
+        Value::Table(members) => {
+            members.iter().map(|(name, value)| Some((name.clone(), to_json(value)?))).collect::<Option<_>>()?
+        }
     })
 }

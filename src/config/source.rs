@@ -33,10 +33,7 @@ pub(super) struct Entry {
     map: BTreeMap<String, RuleEntry>,
 }
 
-pub(super) fn build(
-    place: &Spanned<Entry>,
-    variable: &dyn Fn(&str) -> Option<String>,
-) -> Result<Source, Mistake> {
+pub(super) fn build(place: &Spanned<Entry>, variable: &dyn Fn(&str) -> Option<String>) -> Result<Source, Mistake> {
     let entry = place.get_ref();
     let name = entry.name.get_ref();
     let mistake = |message: &str| Mistake::at(place, format!("source {name:?} {message}"));
@@ -47,15 +44,10 @@ pub(super) fn build(
         ));
     }
 
-    let table = entry
-        .table
-        .as_deref()
-        .or(entry.layout.and_then(Preset::table));
+    let table = entry.table.as_deref().or(entry.layout.and_then(Preset::table));
     let table = table.ok_or_else(|| mistake(r#"has no table; add table = "public.outbox""#))?;
     if table == BUILT_IN_TABLE && entry.database_url_env.is_none() {
-        return Err(mistake(
-            "is the built-in outbox, which is always relayed; remove it, or add database_url_env",
-        ));
+        return Err(mistake("is the built-in outbox, which is always relayed; remove it, or add database_url_env"));
     }
     if entry.layout.is_none() && entry.done.is_none() {
         return Err(mistake(
@@ -69,13 +61,9 @@ pub(super) fn build(
     }
 
     let layout = layout(entry)?;
-    let rules = entry
-        .map
-        .iter()
-        .map(|(row_type, rule)| Ok((row_type.clone(), rule.build()?)));
+    let rules = entry.map.iter().map(|(row_type, rule)| Ok((row_type.clone(), rule.build()?)));
     let rules: BTreeMap<_, _> = rules.collect::<Result<_, Mistake>>()?;
-    let needs_tenant =
-        entry.unmapped == Unmapped::Pass || rules.values().any(|rule| !rule.tenant_is_optional);
+    let needs_tenant = entry.unmapped == Unmapped::Pass || rules.values().any(|rule| !rule.tenant_is_optional);
     if needs_tenant && layout.tenant.is_none() {
         return Err(mistake(
             r#"has no tenant; add tenant = { column = "..." }, { payload = "/..." } or { fixed = "..." }"#,
@@ -84,22 +72,10 @@ pub(super) fn build(
 
     Ok(Source {
         name: name.clone(),
-        database_url: entry
-            .database_url_env
-            .as_ref()
-            .map(|name| database_url(name, variable))
-            .transpose()?,
+        database_url: entry.database_url_env.as_ref().map(|name| database_url(name, variable)).transpose()?,
         table: table.into(),
-        filter: entry
-            .filter
-            .iter()
-            .map(|(column, value)| (unquoted(column), value.to_string()))
-            .collect(),
-        retention: entry
-            .retention
-            .as_ref()
-            .map(|text| retention(text, &layout.done))
-            .transpose()?,
+        filter: entry.filter.iter().map(|(column, value)| (unquoted(column), value.to_string())).collect(),
+        retention: entry.retention.as_ref().map(|text| retention(text, &layout.done)).transpose()?,
         layout,
         rules,
         unmapped: entry.unmapped,
@@ -112,76 +88,45 @@ fn layout(entry: &Entry) -> Result<Layout, Mistake> {
         columns.apply(&mut layout.columns);
     }
     if let Some(done) = &entry.done {
-        layout.done = done
-            .get_ref()
-            .build()
-            .map_err(|message| Mistake::at(done, message))?;
+        layout.done = done.get_ref().build().map_err(|message| Mistake::at(done, message))?;
     }
     if let Some(tenant) = &entry.tenant {
-        layout.tenant = Some(
-            tenant
-                .get_ref()
-                .build()
-                .map_err(|message| Mistake::at(tenant, message))?,
-        );
+        layout.tenant = Some(tenant.get_ref().build().map_err(|message| Mistake::at(tenant, message))?);
     }
     Ok(layout)
 }
 
 /// No message here repeats a value, which may hold a password.
-fn database_url(
-    place: &Spanned<String>,
-    variable: &dyn Fn(&str) -> Option<String>,
-) -> Result<String, Mistake> {
+fn database_url(place: &Spanned<String>, variable: &dyn Fn(&str) -> Option<String>) -> Result<String, Mistake> {
     let name = place.get_ref();
-    if name.is_empty()
-        || !name
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-    {
+    if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
         let message = r#"database_url_env is not the name of a variable; write it as "SHOP_DATABASE_URL", and put the URL in that variable"#;
         return Err(Mistake::at(place, message));
     }
     let url = variable(name).filter(|url| !url.is_empty());
-    let url = url.ok_or_else(|| {
-        Mistake::at(
-            place,
-            format!("the variable {name} is not set; set it to the database's URL"),
-        )
-    })?;
+    let url =
+        url.ok_or_else(|| Mistake::at(place, format!("the variable {name} is not set; set it to the database's URL")))?;
     match url::Url::parse(url.trim()) {
         Ok(parsed) if matches!(parsed.scheme(), "postgres" | "postgresql") => Ok(url),
         _ => Err(Mistake::at(
             place,
-            format!(
-                "the variable {name} is not a PostgreSQL URL; set it to postgres://user:password@host/database"
-            ),
+            format!("the variable {name} is not a PostgreSQL URL; set it to postgres://user:password@host/database"),
         )),
     }
 }
 
 fn retention(place: &Spanned<String>, done: &Done) -> Result<std::time::Duration, Mistake> {
     if matches!(done, Done::Delete) {
-        return Err(Mistake::at(
-            place,
-            "this source deletes each row at once, so none is kept; remove retention",
-        ));
+        return Err(Mistake::at(place, "this source deletes each row at once, so none is kept; remove retention"));
     }
     let text = place.get_ref();
-    humantime::parse_duration(text).map_err(|_| {
-        Mistake::at(
-            place,
-            format!(r#"{text:?} is not a duration; write it as "7d" or "12h""#),
-        )
-    })
+    humantime::parse_duration(text)
+        .map_err(|_| Mistake::at(place, format!(r#"{text:?} is not a duration; write it as "7d" or "12h""#)))
 }
 
 pub(super) fn check_type(event_type: &Spanned<EventType>) -> Result<(), Mistake> {
     match event_type.get_ref().is_reserved() {
-        true => Err(Mistake::at(
-            event_type,
-            r#"types that start with "outhook." are reserved; choose another"#,
-        )),
+        true => Err(Mistake::at(event_type, r#"types that start with "outhook." are reserved; choose another"#)),
         false => Ok(()),
     }
 }

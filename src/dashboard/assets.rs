@@ -25,15 +25,7 @@ pub async fn serve(Path((version, name)): Path<(String, String)>) -> Response {
         return StatusCode::NOT_FOUND.into_response();
     };
     // During a rolling upgrade, a page from one release may ask a node of the other.
-    let cache = if version == *VERSION {
-        "public, max-age=31536000, immutable"
-    } else {
-        "no-store"
-    };
+    let cache = if version == *VERSION { "public, max-age=31536000, immutable" } else { "no-store" };
     let kind = file.metadata.mimetype().to_owned();
-    (
-        [(CONTENT_TYPE, kind.as_str()), (CACHE_CONTROL, cache)],
-        file.data,
-    )
-        .into_response()
+    ([(CONTENT_TYPE, kind.as_str()), (CACHE_CONTROL, cache)], file.data).into_response()
 }

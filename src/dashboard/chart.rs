@@ -73,16 +73,8 @@ impl Chart {
             Range::Day => outcomes.day,
             Range::Week => outcomes.week,
         };
-        let tallest = series
-            .buckets
-            .iter()
-            .map(|b| b.delivered + b.failed + b.parked)
-            .max();
-        Self {
-            range,
-            series,
-            scale: GRID_LINES * round_step(tallest.unwrap_or(0)),
-        }
+        let tallest = series.buckets.iter().map(|b| b.delivered + b.failed + b.parked).max();
+        Self { range, series, scale: GRID_LINES * round_step(tallest.unwrap_or(0)) }
     }
 
     pub fn success_rate(&self) -> Option<f64> {
@@ -105,39 +97,26 @@ impl Chart {
     fn columns(&self) -> impl Iterator<Item = Column<'_>> {
         let width = 100.0 / self.series.buckets.len() as f64;
         let (every, format) = self.range.labels();
-        self.series
-            .buckets
-            .iter()
-            .enumerate()
-            .map(move |(index, bucket)| Column {
-                bucket,
-                left: index as f64 * width,
-                width,
-                label: (bucket.starts_at.timestamp() % every == 0)
-                    .then(|| bucket.starts_at.format(format).to_string()),
-                blocks: self.stack(bucket),
-            })
+        self.series.buckets.iter().enumerate().map(move |(index, bucket)| Column {
+            bucket,
+            left: index as f64 * width,
+            width,
+            label: (bucket.starts_at.timestamp() % every == 0).then(|| bucket.starts_at.format(format).to_string()),
+            blocks: self.stack(bucket),
+        })
     }
 
     fn stack(&self, bucket: &Bucket) -> Vec<Block> {
         let mut top = HEIGHT;
-        [
-            ("delivered", bucket.delivered),
-            ("failed", bucket.failed),
-            ("parked", bucket.parked),
-        ]
-        .into_iter()
-        .filter(|&(_, count)| count > 0)
-        .map(|(outcome, count)| {
-            let height = self.pixels(count).max(THINNEST);
-            top -= height;
-            Block {
-                outcome,
-                top,
-                height,
-            }
-        })
-        .collect()
+        [("delivered", bucket.delivered), ("failed", bucket.failed), ("parked", bucket.parked)]
+            .into_iter()
+            .filter(|&(_, count)| count > 0)
+            .map(|(outcome, count)| {
+                let height = self.pixels(count).max(THINNEST);
+                top -= height;
+                Block { outcome, top, height }
+            })
+            .collect()
     }
 
     fn pixels(&self, count: i64) -> f64 {
@@ -147,13 +126,8 @@ impl Chart {
 
 /// The smallest round distance between grid lines that leaves room for `tallest`.
 fn round_step(tallest: i64) -> i64 {
-    let steps = (0..17).flat_map(|power| {
-        [10, 15, 20, 25, 30, 40, 50, 75].map(|step| step * 10_i64.pow(power) / 10)
-    });
-    steps
-        .into_iter()
-        .find(|step| step * GRID_LINES >= tallest)
-        .unwrap_or(tallest)
+    let steps = (0..17).flat_map(|power| [10, 15, 20, 25, 30, 40, 50, 75].map(|step| step * 10_i64.pow(power) / 10));
+    steps.into_iter().find(|step| step * GRID_LINES >= tallest).unwrap_or(tallest)
 }
 
 fn abbreviated(count: i64) -> String {
@@ -170,8 +144,7 @@ mod tests {
 
     #[test]
     fn the_scale_is_round_and_leaves_room_for_the_tallest_column() {
-        let tops = [0, 4, 5, 99, 101, 5_900, 7_000_001]
-            .map(|tallest| abbreviated(GRID_LINES * round_step(tallest)));
+        let tops = [0, 4, 5, 99, 101, 5_900, 7_000_001].map(|tallest| abbreviated(GRID_LINES * round_step(tallest)));
         assert_eq!(tops, ["4", "4", "8", "100", "120", "6k", "8M"]);
     }
 }

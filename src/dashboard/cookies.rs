@@ -24,10 +24,7 @@ pub struct Session {
 
 impl Session {
     pub fn new(key: &str) -> Self {
-        Self {
-            key: key.to_owned(),
-            csrf: hex::encode(rand::random::<[u8; 16]>()),
-        }
+        Self { key: key.to_owned(), csrf: hex::encode(rand::random::<[u8; 16]>()) }
     }
 }
 
@@ -58,17 +55,14 @@ pub struct Cookies<'a> {
 impl Cookies<'_> {
     pub fn get<T: Sealed>(&self, headers: &HeaderMap) -> Option<T> {
         let name = self.name::<T>();
-        let sealed = URL_SAFE_NO_PAD
-            .decode(CookieJar::from_headers(headers).get(&name)?.value())
-            .ok()?;
+        let sealed = URL_SAFE_NO_PAD.decode(CookieJar::from_headers(headers).get(&name)?.value()).ok()?;
         let json = self.app.keyring.open(&name, &sealed).ok()?;
         let (expires_at, value): (Timestamp, T) = serde_json::from_slice(&json).ok()?;
         (expires_at > Utc::now()).then_some(value)
     }
 
     pub fn set<T: Sealed>(&self, value: &T) -> CookieJar {
-        let json = serde_json::to_vec(&(Utc::now() + T::LIFETIME, value))
-            .expect("strings and a time are JSON");
+        let json = serde_json::to_vec(&(Utc::now() + T::LIFETIME, value)).expect("strings and a time are JSON");
         let sealed = self.app.keyring.seal(&self.name::<T>(), &json);
         CookieJar::new().add(self.cookie::<T>(URL_SAFE_NO_PAD.encode(sealed)))
     }

@@ -16,10 +16,7 @@ impl Attempt {
     }
 
     pub(super) fn body(&self) -> Option<Cow<'_, str>> {
-        self.response_body
-            .as_deref()
-            .filter(|body| !body.is_empty())
-            .map(String::from_utf8_lossy)
+        self.response_body.as_deref().filter(|body| !body.is_empty()).map(String::from_utf8_lossy)
     }
 }
 
@@ -31,8 +28,7 @@ impl Delivery {
             DeliveryState::Parked => "Endpoint was disabled",
             _ => "Never sent",
         };
-        outcome(self.last_status_code, self.last_error.as_deref())
-            .unwrap_or_else(|| untried.to_owned())
+        outcome(self.last_status_code, self.last_error.as_deref()).unwrap_or_else(|| untried.to_owned())
     }
 }
 
@@ -56,18 +52,9 @@ fn outcome(status: Option<i32>, error: Option<&str>) -> Option<String> {
     let Some(status) = status else {
         return error.map(str::capitalized);
     };
-    let reason = StatusCode::from_u16(status as u16)
-        .ok()
-        .and_then(|status| status.canonical_reason());
-    let note = if status / 100 == 3 {
-        " (redirects are not followed)"
-    } else {
-        ""
-    };
-    Some(reason.map_or_else(
-        || format!("Status {status}{note}"),
-        |reason| format!("{status} {reason}{note}"),
-    ))
+    let reason = StatusCode::from_u16(status as u16).ok().and_then(|status| status.canonical_reason());
+    let note = if status / 100 == 3 { " (redirects are not followed)" } else { "" };
+    Some(reason.map_or_else(|| format!("Status {status}{note}"), |reason| format!("{status} {reason}{note}")))
 }
 
 pub fn disabled(reason: &str) -> &'static str {

@@ -40,21 +40,13 @@ impl Form {
     }
 
     pub async fn receive(body: Body) -> Result<Self> {
-        let read = tokio::time::timeout(READ_WITHIN, to_bytes(body, MAX_BYTES))
-            .await
-            .map_err(|_| Error::TooSlow)?;
-        let too_large = |_| {
-            Invalid::new("form", "is larger than the limit of 128 KiB")
-                .with_code(Invalid::TOO_LARGE)
-        };
+        let read = tokio::time::timeout(READ_WITHIN, to_bytes(body, MAX_BYTES)).await.map_err(|_| Error::TooSlow)?;
+        let too_large = |_| Invalid::new("form", "is larger than the limit of 128 KiB").with_code(Invalid::TOO_LARGE);
         Ok(Self::decode(&read.map_err(too_large)?))
     }
 
     pub fn all(&self, name: &str) -> impl Iterator<Item = &str> {
-        self.fields
-            .iter()
-            .filter(move |(key, _)| key == name)
-            .map(|(_, value)| value.as_str())
+        self.fields.iter().filter(move |(key, _)| key == name).map(|(_, value)| value.as_str())
     }
 
     pub fn get(&self, name: &str) -> &str {
@@ -68,8 +60,7 @@ impl Form {
     /// The same with another value for one field.
     pub fn with(mut self, name: &str, value: &str) -> Self {
         self.fields.retain(|(key, _)| key != name);
-        self.fields
-            .extend((!value.is_empty()).then(|| (name.to_owned(), value.to_owned())));
+        self.fields.extend((!value.is_empty()).then(|| (name.to_owned(), value.to_owned())));
         self
     }
 
@@ -83,114 +74,64 @@ impl Form {
     }
 
     pub fn whole_number<T: FromStr>(&self, name: &str) -> Result<Option<T>, Invalid> {
-        self.read(name, |text| {
-            text.parse()
-                .map_err(|_| "must be a whole number within its limits")
-        })
+        self.read(name, |text| text.parse().map_err(|_| "must be a whole number within its limits"))
     }
 
     /// As a browser's date field sends it, which is taken as UTC, or RFC 3339.
     pub fn time(&self, name: &str) -> Result<Option<Timestamp>, Invalid> {
         self.read(name, |text| {
-            let local = ["%Y-%m-%dT%H:%M", "%Y-%m-%dT%H:%M:%S"]
-                .map(|format| NaiveDateTime::parse_from_str(text, format));
-            time::parse(
-                &local
-                    .into_iter()
-                    .flatten()
-                    .next()
-                    .map_or(text.to_owned(), |at| at.and_utc().to_rfc3339()),
-            )
+            let local =
+                ["%Y-%m-%dT%H:%M", "%Y-%m-%dT%H:%M:%S"].map(|format| NaiveDateTime::parse_from_str(text, format));
+            time::parse(&local.into_iter().flatten().next().map_or(text.to_owned(), |at| at.and_utc().to_rfc3339()))
         })
     }
 
-    pub fn read<T, E: ToString>(
-        &self,
-        name: &str,
-        parse: impl Fn(&str) -> Result<T, E>,
-    ) -> Result<Option<T>, Invalid> {
-        self.all(name)
-            .next()
-            .map(parse)
-            .transpose()
-            .map_err(|cause| Invalid::new(name, cause.to_string()))
+    pub fn read<T, E: ToString>(&self, name: &str, parse: impl Fn(&str) -> Result<T, E>) -> Result<Option<T>, Invalid> {
+        self.all(name).next().map(parse).transpose().map_err(|cause| Invalid::new(name, cause.to_string()))
     }
 
     /// The same form with the reason why it was refused, if that is something to mend in it.
     pub fn refused(&self, error: Error) -> Result<Self> {
         let (field, message) = match &error {
-            Error::Invalid(why) => (
-                why.field.as_str(),
-                format!("{} {}", label(&why.field), why.cause),
-            ),
+            Error::Invalid(why) => (why.field.as_str(), format!("{} {}", label(&why.field), why.cause)),
             Error::NotFound(_) => return Err(error),
             other => ("", other.to_string()),
         };
         error.log_if_unexpected();
         let refusal = Refusal {
             status: error.status_and_code().0,
-            field: field
-                .split(['.', '['])
-                .next()
-                .unwrap_or_default()
-                .to_owned(),
+            field: field.split(['.', '[']).next().unwrap_or_default().to_owned(),
             message: format!("{}.", message.capitalized()),
         };
-        Ok(Self {
-            fields: self.fields.clone(),
-            refusal: Some(refusal),
-        })
+        Ok(Self { fields: self.fields.clone(), refusal: Some(refusal) })
     }
 
     pub fn error(&self) -> Option<&str> {
-        self.refusal
-            .as_ref()
-            .map(|refusal| refusal.message.as_str())
+        self.refusal.as_ref().map(|refusal| refusal.message.as_str())
     }
 
     pub fn error_in(&self, name: &str) -> Option<&str> {
-        self.refusal
-            .as_ref()
-            .filter(|refusal| refusal.field == name)
-            .and(self.error())
+        self.refusal.as_ref().filter(|refusal| refusal.field == name).and(self.error())
     }
 
     /// Gives the page that shows this form the status of its refusal.
     pub fn answer(&self, mut page: Response) -> Response {
-        *page.status_mut() = self
-            .refusal
-            .as_ref()
-            .map_or(StatusCode::OK, |refusal| refusal.status);
+        *page.status_mut() = self.refusal.as_ref().map_or(StatusCode::OK, |refusal| refusal.status);
         page
     }
 }
 
 impl<N: ToString, V: ToString> FromIterator<(N, V)> for Form {
     fn from_iter<I: IntoIterator<Item = (N, V)>>(fields: I) -> Self {
-        let tidy = |(name, value): (N, V)| {
-            (
-                name.to_string(),
-                value.to_string().trim().replace("\r\n", "\n"),
-            )
-        };
-        Self {
-            fields: fields
-                .into_iter()
-                .map(tidy)
-                .filter(|(_, value)| !value.is_empty())
-                .collect(),
-            refusal: None,
-        }
+        let tidy = |(name, value): (N, V)| (name.to_string(), value.to_string().trim().replace("\r\n", "\n"));
+        Self { fields: fields.into_iter().map(tidy).filter(|(_, value)| !value.is_empty()).collect(), refusal: None }
     }
 }
 
 /// As a query string, with its `?` unless it is empty.
 impl fmt::Display for Form {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match form_urlencoded::Serializer::new(String::new())
-            .extend_pairs(&self.fields)
-            .finish()
-        {
+        match form_urlencoded::Serializer::new(String::new()).extend_pairs(&self.fields).finish() {
             encoded if encoded.is_empty() => Ok(()),
             encoded => write!(out, "?{encoded}"),
         }
@@ -212,9 +153,8 @@ fn label(field: &str) -> String {
         "retry" => "delays".to_owned(),
         "timeout_seconds" => "timeout".to_owned(),
         "max_concurrency" => "concurrency".to_owned(),
-        _ => field.strip_prefix("headers.").map_or_else(
-            || field.replace('_', " "),
-            |name| format!("the header {name}"),
-        ),
+        _ => {
+            field.strip_prefix("headers.").map_or_else(|| field.replace('_', " "), |name| format!("the header {name}"))
+        }
     }
 }

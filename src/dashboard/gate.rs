@@ -25,15 +25,9 @@ const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; st
 /// For every route: refuses other sites' forms, draws problems, and sets the protective headers.
 pub async fn protect(Extension(area): Extension<Area>, request: Request, next: Next) -> Response {
     // This also covers the form to sign in, which has no session and so no token.
-    let foreign = request
-        .headers()
-        .get("sec-fetch-site")
-        .is_some_and(|site| site != "same-origin");
+    let foreign = request.headers().get("sec-fetch-site").is_some_and(|site| site != "same-origin");
     let mut response = if foreign && !request.method().is_safe() {
-        Problem::from(Error::Forbidden(
-            "this form was sent from another site".into(),
-        ))
-        .into_response()
+        Problem::from(Error::Forbidden("this form was sent from another site".into())).into_response()
     } else {
         next.run(request).await
     };
@@ -46,10 +40,7 @@ pub async fn protect(Extension(area): Extension<Area>, request: Request, next: N
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::CACHE_CONTROL, "no-store"),
     ] {
-        response
-            .headers_mut()
-            .entry(name)
-            .or_insert(HeaderValue::from_static(value));
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }
     response
 }
@@ -66,12 +57,8 @@ pub async fn admit(
     let cookies = Cookies { app: &app, area };
     let reading = parts.method.is_safe();
     let sign_in = |why| {
-        let wanted = uri
-            .path_and_query()
-            .filter(|path| reading && **path != *area.home());
-        let query = Form::default()
-            .with("why", why)
-            .with("next", wanted.map_or("", |path| path.as_str()));
+        let wanted = uri.path_and_query().filter(|path| reading && **path != *area.home());
+        let query = Form::default().with("why", why).with("next", wanted.map_or("", |path| path.as_str()));
         Redirect::to(&format!("{}/sign-in{query}", area.base())).into_response()
     };
 
@@ -88,16 +75,14 @@ pub async fn admit(
     let form = Form::receive(body).await?;
     if !reading && !bool::from(form.get("csrf").as_bytes().ct_eq(csrf.as_bytes())) {
         return Err(Error::Forbidden(
-            "this form belongs to an earlier session: go back, reload the page and try again"
-                .into(),
+            "this form belongs to an earlier session: go back, reload the page and try again".into(),
         )
         .into());
     }
 
     // A refresh in the background must not use up a message that is meant for another tab.
-    let flash = cookies
-        .get::<Flash>(&parts.headers)
-        .filter(|_| reading && !parts.headers.contains_key("outhook-refresh"));
+    let flash =
+        cookies.get::<Flash>(&parts.headers).filter(|_| reading && !parts.headers.contains_key("outhook-refresh"));
     let spent = flash.as_ref().map(|_| cookies.remove::<Flash>());
     let query = Form::decode(uri.query().unwrap_or_default().as_bytes());
     parts.extensions.insert(Visit {
@@ -110,11 +95,7 @@ pub async fn admit(
         query,
         form,
     });
-    Ok((
-        spent,
-        next.run(Request::from_parts(parts, Body::empty())).await,
-    )
-        .into_response())
+    Ok((spent, next.run(Request::from_parts(parts, Body::empty())).await).into_response())
 }
 
 /// For pages about all tenants. The state is what it takes to read them, and to post to them.
@@ -124,10 +105,6 @@ pub async fn everywhere(
     request: Request,
     next: Next,
 ) -> Answer {
-    visit.caller.everywhere(if request.method().is_safe() {
-        to_read
-    } else {
-        to_change
-    })?;
+    visit.caller.everywhere(if request.method().is_safe() { to_read } else { to_change })?;
     Ok(next.run(request).await)
 }

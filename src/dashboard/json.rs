@@ -115,10 +115,7 @@ mod tests {
     fn markup_is_escaped_at_any_size() {
         for padding in [0, MAX_COLOURED] {
             let json = format!(r#"{{"<b>":"<b>{}"}}"#, " ".repeat(padding));
-            assert_eq!(
-                Readable(&json).to_string().matches("&#60;b&#62;").count(),
-                2
-            );
+            assert_eq!(Readable(&json).to_string().matches("&#60;b&#62;").count(), 2);
         }
     }
 }

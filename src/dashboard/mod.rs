@@ -25,13 +25,9 @@ use self::{area::Area, pages::*};
 use crate::{app::App, domain::Permission};
 
 pub fn router(app: &App) -> Router<App> {
-    let operator = tenant_pages()
-        .merge(operator_pages())
-        .route("/", get(overview::show));
+    let operator = tenant_pages().merge(operator_pages()).route("/", get(overview::show));
     // Nesting would serve `/` as `/portal`, which is outside the folder that cookies and proxies know.
-    let portal = Router::new()
-        .nest("/portal", tenant_pages())
-        .route("/portal/", get(overview::show));
+    let portal = Router::new().nest("/portal", tenant_pages()).route("/portal/", get(overview::show));
     Router::new()
         .merge(area(app, Area::Operator, operator))
         .merge(area(app, Area::Portal, portal))
@@ -59,10 +55,7 @@ fn tenant_pages() -> Router<App> {
         .route("/discard", post(delivery::discard));
     let endpoint = Router::new()
         .route("/", get(endpoint::show))
-        .route(
-            "/edit",
-            get(endpoint_form::edit).post(endpoint_form::update),
-        )
+        .route("/edit", get(endpoint_form::edit).post(endpoint_form::update))
         .route("/pause", post(endpoint::pause))
         .route("/resume", post(endpoint::resume))
         .route("/recover", post(endpoint::recover))
@@ -76,10 +69,7 @@ fn tenant_pages() -> Router<App> {
         .route("/bulk/{id}", get(bulk::progress))
         .route("/events", get(events::list))
         .route("/endpoints", get(endpoint::list))
-        .route(
-            "/endpoints/new",
-            get(endpoint_form::blank).post(endpoint_form::create),
-        )
+        .route("/endpoints/new", get(endpoint_form::blank).post(endpoint_form::create))
         .route("/tenants/{tenant}/events/{id}", get(events::show))
         .nest("/tenants/{tenant}/deliveries/{id}", delivery)
         .nest("/tenants/{tenant}/endpoints/{id}", endpoint)
@@ -91,15 +81,9 @@ fn operator_pages() -> Router<App> {
         .route("/keys", get(keys::list).post(keys::create))
         .route("/keys/{id}/revoke", post(keys::revoke))
         .route("/tenants/{tenant}/delete", post(tenants::delete))
-        .route_layer(from_fn_with_state(
-            [Permission::Administer; 2],
-            gate::everywhere,
-        ))
+        .route_layer(from_fn_with_state([Permission::Administer; 2], gate::everywhere))
         .route("/tenants", get(tenants::list))
-        .route(
-            "/tenants/{tenant}",
-            get(tenants::show).post(tenants::update),
-        )
+        .route("/tenants/{tenant}", get(tenants::show).post(tenants::update))
         .route("/tenants/{tenant}/portal-link", post(tenants::portal_link))
         .route("/sources", get(sources::list))
         .route("/rejections/retry", post(sources::retry_all))
@@ -107,8 +91,5 @@ fn operator_pages() -> Router<App> {
         .route("/rejections/{id}/retry", post(sources::retry))
         .route("/rejections/{id}/discard", post(sources::discard))
         .route("/jobs", get(jobs::list))
-        .route_layer(from_fn_with_state(
-            [Permission::Inspect, Permission::Operate],
-            gate::everywhere,
-        ))
+        .route_layer(from_fn_with_state([Permission::Inspect, Permission::Operate], gate::everywhere))
 }

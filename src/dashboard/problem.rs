@@ -30,10 +30,7 @@ impl<E: Into<Error>> From<E> for Problem {
     fn from(error: E) -> Self {
         let error = error.into();
         error.log_if_unexpected();
-        Self {
-            status: error.status_and_code().0,
-            detail: format!("{}.", error.to_string().capitalized()),
-        }
+        Self { status: error.status_and_code().0, detail: format!("{}.", error.to_string().capitalized()) }
     }
 }
 
@@ -60,14 +57,6 @@ impl Problem {
             status if status.is_server_error() => "Something went wrong",
             _ => "That did not work",
         };
-        (
-            self.status,
-            render(Page {
-                visit: Stranger { area },
-                title,
-                detail: self.detail,
-            }),
-        )
-            .into_response()
+        (self.status, render(Page { visit: Stranger { area }, title, detail: self.detail })).into_response()
     }
 }

@@ -70,13 +70,8 @@ impl Visit {
 
     pub fn paging(&self) -> Result<Paging> {
         let first = Paging::default();
-        let before = self.query.read("cursor", |text| {
-            text.parse().map_err(|_| "is not one of this list")
-        })?;
-        Ok(Paging {
-            before: before.unwrap_or(first.before),
-            ..first
-        })
+        let before = self.query.read("cursor", |text| text.parse().map_err(|_| "is not one of this list"))?;
+        Ok(Paging { before: before.unwrap_or(first.before), ..first })
     }
 
     pub fn is_filtered(&self) -> bool {
@@ -97,10 +92,7 @@ impl Visit {
 
     /// The entry of the navigation that this page is under.
     pub fn section(&self) -> &str {
-        match self.path[self.base().len()..]
-            .split('/')
-            .collect::<Vec<_>>()[1..]
-        {
+        match self.path[self.base().len()..].split('/').collect::<Vec<_>>()[1..] {
             ["bulk", ..] => "deliveries",
             ["rejections", ..] => "sources",
             ["tenants", _, section, _, ..] | [section, ..] => section,
@@ -120,18 +112,11 @@ impl Visit {
 
     /// This page with one parameter changed.
     pub fn with(&self, name: &str, value: impl Display) -> String {
-        format!(
-            "{}{}",
-            self.path,
-            self.filters().with(name, &value.to_string())
-        )
+        format!("{}{}", self.path, self.filters().with(name, &value.to_string()))
     }
 
     pub fn since_hours_ago(&self, hours: i64) -> String {
-        self.with(
-            "since",
-            (Utc::now() - TimeDelta::hours(hours)).format("%Y-%m-%dT%H:%M"),
-        )
+        self.with("since", (Utc::now() - TimeDelta::hours(hours)).format("%Y-%m-%dT%H:%M"))
     }
 
     /// Ids are made of characters that a path may hold, so none is escaped.
@@ -144,45 +129,21 @@ impl Visit {
     }
 
     pub fn deliveries(&self, filters: &Form, state: &str) -> String {
-        format!(
-            "{}/deliveries{}",
-            self.base(),
-            filters.clone().with("state", state)
-        )
+        format!("{}/deliveries{}", self.base(), filters.clone().with("state", state))
     }
 
     /// Ends a change: the browser goes to `path` and shows the message there.
     pub fn done(&self, path: &str, message: impl Into<String>) -> Response {
-        self.flash(
-            path,
-            Flash {
-                message: message.into(),
-                secret: None,
-            },
-        )
+        self.flash(path, Flash { message: message.into(), secret: None })
     }
 
     /// The same, with a secret to copy.
     pub fn hand_over(&self, path: &str, message: &str, secret: impl ToString) -> Response {
-        self.flash(
-            path,
-            Flash {
-                message: message.into(),
-                secret: Some(secret.to_string()),
-            },
-        )
+        self.flash(path, Flash { message: message.into(), secret: Some(secret.to_string()) })
     }
 
     fn flash(&self, path: &str, flash: Flash) -> Response {
-        (
-            Cookies {
-                app: &self.app,
-                area: self.area,
-            }
-            .set(&flash),
-            Redirect::to(path),
-        )
-            .into_response()
+        (Cookies { app: &self.app, area: self.area }.set(&flash), Redirect::to(path)).into_response()
     }
 }
 
@@ -194,18 +155,10 @@ impl<Id: FromStr> FromRequestParts<App> for Owned<Id> {
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Problem> {
         let visit = Visit::from_request_parts(parts, app).await?;
-        let Path((tenant, id)) = Path::<(TenantId, String)>::from_request_parts(parts, app)
-            .await
-            .map_err(no_such_page)?;
-        let permission = if parts.method.is_safe() {
-            Permission::Read
-        } else {
-            Permission::Manage
-        };
-        Ok(Self(
-            visit.caller.access(permission, tenant)?,
-            id.parse().map_err(no_such_page)?,
-        ))
+        let Path((tenant, id)) =
+            Path::<(TenantId, String)>::from_request_parts(parts, app).await.map_err(no_such_page)?;
+        let permission = if parts.method.is_safe() { Permission::Read } else { Permission::Manage };
+        Ok(Self(visit.caller.access(permission, tenant)?, id.parse().map_err(no_such_page)?))
     }
 }
 
@@ -216,9 +169,7 @@ impl<Id: FromStr> FromRequestParts<App> for Named<Id> {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Problem> {
-        let Path(id) = Path::<String>::from_request_parts(parts, app)
-            .await
-            .map_err(no_such_page)?;
+        let Path(id) = Path::<String>::from_request_parts(parts, app).await.map_err(no_such_page)?;
         Ok(Self(id.parse().map_err(no_such_page)?))
     }
 }

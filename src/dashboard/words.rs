@@ -20,11 +20,7 @@ pub trait Count: Copy + Into<i64> {
 
     /// `1 delivery`, `2 deliveries`
     fn of(self, one: &str, many: &str) -> String {
-        format!(
-            "{} {}",
-            self.grouped(),
-            if self.into() == 1 { one } else { many }
-        )
+        format!("{} {}", self.grouped(), if self.into() == 1 { one } else { many })
     }
 
     fn deliveries(self) -> String {
@@ -82,10 +78,7 @@ impl Moment for Timestamp {
             _ => format!("{} ago", age.as_seconds()),
         };
         let machine = self.to_rfc3339_opts(SecondsFormat::Secs, true);
-        Safe(format!(
-            r#"<time datetime="{machine}" title="{}">{words}</time>"#,
-            self.exact()
-        ))
+        Safe(format!(r#"<time datetime="{machine}" title="{}">{words}</time>"#, self.exact()))
     }
 
     fn exact(&self) -> String {
@@ -128,17 +121,11 @@ mod tests {
     #[test]
     fn thousands_are_grouped() {
         let grouped = [0_i64, 999, 1_000, 123_456, -123, -1_234_567].map(Count::grouped);
-        assert_eq!(
-            grouped,
-            ["0", "999", "1,000", "123,456", "-123", "-1,234,567"]
-        );
+        assert_eq!(grouped, ["0", "999", "1,000", "123,456", "-123", "-1,234,567"]);
     }
 
     #[test]
     fn one_failure_in_a_million_is_not_a_hundred_percent() {
-        assert_eq!(
-            [0.999_999, 1.0, 0.29, 0.0].map(|rate| rate.as_percent()),
-            ["99.9%", "100%", "29%", "0%"]
-        );
+        assert_eq!([0.999_999, 1.0, 0.29, 0.0].map(|rate| rate.as_percent()), ["99.9%", "100%", "29%", "0%"]);
     }
 }

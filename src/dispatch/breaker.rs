@@ -20,14 +20,8 @@ impl Breaker {
     pub fn resume(circuit: Circuit) -> Self {
         match circuit {
             Circuit::Closed => Self::default(),
-            Circuit::Open => Self {
-                failures_in_a_row: FAILURES_TO_OPEN,
-                ramp: None,
-            },
-            Circuit::Recovering => Self {
-                failures_in_a_row: 0,
-                ramp: Some(2),
-            },
+            Circuit::Open => Self { failures_in_a_row: FAILURES_TO_OPEN, ramp: None },
+            Circuit::Recovering => Self { failures_in_a_row: 0, ramp: Some(2) },
         }
     }
 
@@ -44,34 +38,22 @@ impl Breaker {
     }
 
     pub fn window(&self, max_concurrency: usize) -> usize {
-        self.ramp
-            .map_or(max_concurrency, |ramp| ramp.min(max_concurrency))
+        self.ramp.map_or(max_concurrency, |ramp| ramp.min(max_concurrency))
     }
 
     /// The least time from one request to the next.
     pub fn interval(&self) -> Duration {
-        if self.circuit() == Circuit::Open {
-            PROBE_EVERY
-        } else {
-            Duration::ZERO
-        }
+        if self.circuit() == Circuit::Open { PROBE_EVERY } else { Duration::ZERO }
     }
 
     pub fn failed(&mut self) {
         self.failures_in_a_row = self.failures_in_a_row.saturating_add(1);
-        self.ramp = self
-            .ramp
-            .filter(|_| self.circuit() != Circuit::Open)
-            .map(|ramp| ramp.div_ceil(2));
+        self.ramp = self.ramp.filter(|_| self.circuit() != Circuit::Open).map(|ramp| ramp.div_ceil(2));
     }
 
     /// With nothing left to send, there is no flood to ramp up to.
     pub fn succeeded(&mut self, max_concurrency: usize, backlog: bool) {
-        let ramp = if self.circuit() == Circuit::Open {
-            Some(2)
-        } else {
-            self.ramp.map(|ramp| ramp + 1)
-        };
+        let ramp = if self.circuit() == Circuit::Open { Some(2) } else { self.ramp.map(|ramp| ramp + 1) };
         self.ramp = ramp.filter(|ramp| backlog && *ramp < max_concurrency);
         self.failures_in_a_row = 0;
     }

@@ -23,18 +23,12 @@ pub struct Clock(Now);
 
 impl Clock {
     pub fn new() -> Self {
-        Self(Now {
-            instant: Instant::now(),
-            db: Timestamp::UNIX_EPOCH,
-        })
+        Self(Now { instant: Instant::now(), db: Timestamp::UNIX_EPOCH })
     }
 
     pub fn now(&self) -> Now {
         let instant = Instant::now();
-        Now {
-            instant,
-            db: self.at(instant),
-        }
+        Now { instant, db: self.at(instant) }
     }
 
     fn at(&self, instant: Instant) -> Timestamp {

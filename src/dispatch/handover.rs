@@ -43,8 +43,7 @@ impl Handover {
 
         let mut resumed = Vec::new();
         for (endpoint, route) in routes.iter_mut() {
-            let goes_on =
-                !hurry && stalled.contains(&slot_of(*endpoint)) && !route.lane.is_slow(now);
+            let goes_on = !hurry && stalled.contains(&slot_of(*endpoint)) && !route.lane.is_slow(now);
             let halted = self.is_leaving(*endpoint) && !goes_on;
             if halted != route.halted {
                 route.set_halted(halted);
@@ -52,10 +51,7 @@ impl Handover {
             }
         }
 
-        let free: Vec<i32> = self
-            .leaving
-            .extract_if(.., |slot| !busy.contains(slot))
-            .collect();
+        let free: Vec<i32> = self.leaving.extract_if(.., |slot| !busy.contains(slot)).collect();
         if !free.is_empty() {
             routes.retain(|endpoint, _| free.binary_search(&slot_of(*endpoint)).is_err());
             term.give_up(&free);

@@ -22,11 +22,7 @@ pub fn watch(tasks: &Tasks, process: Uuid) {
         let mut holding = tasks.term.holding.subscribe();
         loop {
             let alone = holding.borrow_and_update().alone;
-            let _ = timeout(
-                if alone { POLL_ALONE_EVERY } else { POLL_EVERY },
-                holding.changed(),
-            )
-            .await;
+            let _ = timeout(if alone { POLL_ALONE_EVERY } else { POLL_EVERY }, holding.changed()).await;
             since = poll(&tasks, Some(&since), process).await;
         }
     });
@@ -41,9 +37,7 @@ pub fn look_once(tasks: &Tasks, process: Uuid) {
 
 async fn poll(tasks: &Tasks, since: Option<&str>, process: Uuid) -> String {
     let asked = Instant::now();
-    let (mut poll, _) = tasks
-        .insist(|| store::lanes::poll(&tasks.services.db, since, process))
-        .await;
+    let (mut poll, _) = tasks.insist(|| store::lanes::poll(&tasks.services.db, since, process)).await;
     let snapshot = std::mem::take(&mut poll.snapshot);
     tasks.report(Report::Polled { asked, poll });
     snapshot
@@ -68,8 +62,6 @@ async fn keep_sweeping(tasks: Tasks) {
 }
 
 async fn sweep(tasks: &Tasks) {
-    let (lanes, _) = tasks
-        .insist(|| store::lanes::sweep(&tasks.services.db))
-        .await;
+    let (lanes, _) = tasks.insist(|| store::lanes::sweep(&tasks.services.db)).await;
     tasks.report(Report::Swept(lanes));
 }

@@ -51,13 +51,7 @@ struct Hint {
 impl Lanes {
     /// The endpoint, or any of its deliveries, has changed.
     pub fn changed(&self, endpoint: i64) {
-        self.wake(
-            vec![Wakeup {
-                endpoint,
-                due_at: None,
-            }],
-            None,
-        );
+        self.wake(vec![Wakeup { endpoint, due_at: None }], None);
     }
 
     pub fn wake(&self, wakeups: Vec<Wakeup>, now: Option<Timestamp>) {
@@ -100,17 +94,7 @@ pub struct Dispatcher {
 impl Dispatcher {
     pub fn new(services: Services) -> (Self, Lanes) {
         let (process, (sender, hints)) = (Uuid::new_v4(), mpsc::unbounded_channel());
-        (
-            Self {
-                services: Arc::new(services),
-                process,
-                hints,
-            },
-            Lanes {
-                process,
-                hints: sender,
-            },
-        )
+        (Self { services: Arc::new(services), process, hints }, Lanes { process, hints: sender })
     }
 
     /// Delivers, term after term, until `stop`. Open attempts then have `grace` to be recorded.
@@ -125,12 +109,7 @@ impl Dispatcher {
     }
 
     /// Attempts each due delivery once, in the slots that no other node holds.
-    pub async fn once(
-        mut self,
-        cluster: &Cluster,
-        stop: &CancellationToken,
-        grace: Duration,
-    ) -> Tally {
+    pub async fn once(mut self, cluster: &Cluster, stop: &CancellationToken, grace: Duration) -> Tally {
         let Some(term) = stop.run_until_cancelled(cluster.term()).await else {
             return Tally::default();
         };

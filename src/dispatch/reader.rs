@@ -18,10 +18,7 @@ use crate::store::{
 };
 
 /// A larger read would keep a lane that has just been woken waiting.
-const BATCH: Load = Load {
-    count: 1024,
-    bytes: 8 << 20,
-};
+const BATCH: Load = Load { count: 1024, bytes: 8 << 20 };
 
 #[derive(Default)]
 pub struct Reader {
@@ -48,9 +45,7 @@ impl Reader {
         }
         let mut lanes = Vec::with_capacity(self.busy.len());
         self.busy.retain(|endpoint| {
-            let lane = routes
-                .get(endpoint)
-                .and_then(|route| Some((route.last_read, *endpoint, route.demand(now)?)));
+            let lane = routes.get(endpoint).and_then(|route| Some((route.last_read, *endpoint, route.demand(now)?)));
             lanes.extend(lane);
             lane.is_some()
         });
@@ -64,18 +59,11 @@ impl Reader {
         let grants = shares::divide(&demands, tasks.services.capacity, BATCH);
 
         let mut requests = Vec::new();
-        for ((_, endpoint, demand), count) in lanes
-            .into_iter()
-            .zip(grants)
-            .filter(|(_, count)| *count > 0)
-        {
+        for ((_, endpoint, demand), count) in lanes.into_iter().zip(grants).filter(|(_, count)| *count > 0) {
             let Some(route) = routes.get_mut(&endpoint) else {
                 continue;
             };
-            let Position {
-                due_at: from_due_at,
-                event: from_event,
-            } = route.lane.begin_read();
+            let Position { due_at: from_due_at, event: from_event } = route.lane.begin_read();
             route.last_read = now.instant;
             requests.push(Request {
                 endpoint,
@@ -89,36 +77,20 @@ impl Reader {
         if self.is_reading() {
             tasks.spawn(|tasks| async move {
                 let asked = Instant::now();
-                let ((rows, now), _) = tasks
-                    .insist(|| store::lanes::read(&tasks.services.db, &requests))
-                    .await;
+                let ((rows, now), _) = tasks.insist(|| store::lanes::read(&tasks.services.db, &requests)).await;
                 tasks.report(Report::Read { asked, rows, now });
             });
         }
     }
 
     /// Gives each lane its rows, and returns the lanes.
-    pub fn end_read(
-        &mut self,
-        rows: Vec<Queued>,
-        routes: &mut HashMap<i64, Route>,
-        now: Now,
-    ) -> Vec<i64> {
+    pub fn end_read(&mut self, rows: Vec<Queued>, routes: &mut HashMap<i64, Route>, now: Now) -> Vec<i64> {
         let mut by_lane: HashMap<i64, Vec<Row<Job>>> = HashMap::with_capacity(self.reading.len());
-        for Queued {
-            endpoint,
-            event,
-            due_at,
-            size,
-            job,
-        } in rows
-        {
-            let line = job.as_ref().filter(|job| job.in_line).map(|job| {
-                job.ordering_key
-                    .as_ref()
-                    .map(ToString::to_string)
-                    .unwrap_or_default()
-            });
+        for Queued { endpoint, event, due_at, size, job } in rows {
+            let line = job
+                .as_ref()
+                .filter(|job| job.in_line)
+                .map(|job| job.ordering_key.as_ref().map(ToString::to_string).unwrap_or_default());
             by_lane.entry(endpoint).or_default().push(Row {
                 position: Position { due_at, event },
                 size: size as usize,
@@ -128,9 +100,7 @@ impl Reader {
         }
         for endpoint in &self.reading {
             if let Some(route) = routes.get_mut(endpoint) {
-                route
-                    .lane
-                    .end_read(by_lane.remove(endpoint).unwrap_or_default(), now);
+                route.lane.end_read(by_lane.remove(endpoint).unwrap_or_default(), now);
             }
         }
         std::mem::take(&mut self.reading)

@@ -53,32 +53,11 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn push(
-        &mut self,
-        Finished {
-            endpoint,
-            event,
-            version,
-            in_line,
-            attempt,
-            next,
-            ..
-        }: Finished,
-        now: Instant,
-    ) {
+    pub fn push(&mut self, Finished { endpoint, event, version, in_line, attempt, next, .. }: Finished, now: Instant) {
         let urgent = in_line || next != Next::Delivered || self.results.len() >= WORTH_A_COMMIT;
-        self.write_at = Some(if urgent {
-            now
-        } else {
-            self.write_at.unwrap_or(now + LINGER)
-        });
-        self.results
-            .push(AttemptResult::new(endpoint, event, version, attempt, next));
-        self.waiting.push(Recorded {
-            endpoint,
-            event,
-            next,
-        });
+        self.write_at = Some(if urgent { now } else { self.write_at.unwrap_or(now + LINGER) });
+        self.results.push(AttemptResult::new(endpoint, event, version, attempt, next));
+        self.waiting.push(Recorded { endpoint, event, next });
     }
 
     pub fn wake_at(&self) -> Option<Instant> {
@@ -99,27 +78,18 @@ impl Recorder {
         }
         (self.write_at, self.writing) = (None, take(&mut self.waiting));
         let results = take(&mut self.results);
-        let health: Vec<_> = results
-            .iter()
-            .filter_map(|result| routes.get_mut(&result.endpoint)?.health.take())
-            .collect();
+        let health: Vec<_> =
+            results.iter().filter_map(|result| routes.get_mut(&result.endpoint)?.health.take()).collect();
 
         tasks.spawn(|tasks| async move {
             let (db, node) = (&tasks.services.db, tasks.term.node);
-            let (mut wakeups, repeated) = tasks
-                .insist(|| store::lanes::record(db, &results, node))
-                .await;
+            let (mut wakeups, repeated) = tasks.insist(|| store::lanes::record(db, &results, node)).await;
             if repeated {
                 // An earlier try may have committed, and its answer been lost.
-                wakeups.extend(results.iter().map(|result| Wakeup {
-                    endpoint: result.endpoint,
-                    due_at: None,
-                }));
+                wakeups.extend(results.iter().map(|result| Wakeup { endpoint: result.endpoint, due_at: None }));
             }
             if !health.is_empty() {
-                tasks
-                    .insist(|| store::lanes::record_health(db, &health, node))
-                    .await;
+                tasks.insist(|| store::lanes::record_health(db, &health, node)).await;
             }
             tasks.report(Report::Recorded(wakeups));
         });

@@ -89,13 +89,7 @@ impl Route {
         if self.knowledge != Knowledge::Loading {
             return;
         }
-        let Some(LaneEndpoint {
-            stored,
-            untidy,
-            tenant_seq,
-            weight,
-        }) = loaded
-        else {
+        let Some(LaneEndpoint { stored, untidy, tenant_seq, weight }) = loaded else {
             (self.knowledge, self.untidy) = (Knowledge::Closed, true);
             return;
         };
@@ -115,17 +109,9 @@ impl Route {
             }
         };
 
-        if self
-            .destination
-            .as_ref()
-            .is_none_or(|known| known.url != endpoint.url)
-        {
+        if self.destination.as_ref().is_none_or(|known| known.url != endpoint.url) {
             self.lane.breaker = Breaker::resume(endpoint.circuit);
-            self.stored_health = (
-                endpoint.failing_since.is_some(),
-                endpoint.circuit,
-                self.stored_health.2,
-            );
+            self.stored_health = (endpoint.failing_since.is_some(), endpoint.circuit, self.stored_health.2);
         }
         let settings = &endpoint.settings;
         self.destination = Some(Arc::new(Destination {
@@ -134,9 +120,7 @@ impl Route {
             url: endpoint.url.clone(),
             limits: Limits {
                 max_concurrency: settings.max_concurrency as usize,
-                interval: settings
-                    .rate_limit
-                    .map_or(Duration::ZERO, |rate| Duration::from_secs_f64(rate.recip())),
+                interval: settings.rate_limit.map_or(Duration::ZERO, |rate| Duration::from_secs_f64(rate.recip())),
             },
             tenant: tenant_seq,
             weight: weight.max(1) as usize,
@@ -147,9 +131,7 @@ impl Route {
     pub fn set_halted(&mut self, halted: bool) {
         self.halted = halted;
         match &self.destination {
-            Some(destination) if !halted && self.knowledge == Knowledge::Active => {
-                self.lane.allow(destination.limits)
-            }
+            Some(destination) if !halted && self.knowledge == Knowledge::Active => self.lane.allow(destination.limits),
             _ => self.lane.halt(),
         }
     }
@@ -157,10 +139,7 @@ impl Route {
     /// `None` if it neither holds nor wants anything.
     pub fn demand(&self, now: Now) -> Option<Demand> {
         let (lane, (want, load)) = (&self.lane, (self.lane.want(now), self.lane.load()));
-        let (tenant, weight) = self
-            .destination
-            .as_ref()
-            .map_or((0, 1), |to| (to.tenant, to.weight));
+        let (tenant, weight) = self.destination.as_ref().map_or((0, 1), |to| (to.tenant, to.weight));
         (want + load.count > 0).then(|| Demand {
             tenant,
             weight,
@@ -175,9 +154,7 @@ impl Route {
     /// that one which succeeds counts as delivered.
     pub fn needs_tidying(&self) -> bool {
         let needed = match self.knowledge {
-            Knowledge::Closed => {
-                self.lane.holds_nothing() && (self.untidy || self.lane.has_unread())
-            }
+            Knowledge::Closed => self.lane.holds_nothing() && (self.untidy || self.lane.has_unread()),
             Knowledge::Active | Knowledge::Paused => self.untidy,
             Knowledge::Stale | Knowledge::Loading => false,
         };
@@ -210,13 +187,7 @@ impl Route {
         let earlier = self.health.take();
         let recovered = !failing || earlier.as_ref().is_some_and(|report| report.recovered);
         let quiet = quiet && earlier.is_none_or(|report| report.quiet);
-        self.health = Some(HealthReport {
-            endpoint,
-            recovered,
-            failure,
-            circuit,
-            quiet,
-        });
+        self.health = Some(HealthReport { endpoint, recovered, failure, circuit, quiet });
     }
 
     /// Nothing of it is under way, so another node may take it.
@@ -227,13 +198,8 @@ impl Route {
     /// Forgetting it would lose nothing.
     pub fn is_spent(&self, now: Now) -> bool {
         let lane = &self.lane;
-        let turn = self
-            .destination
-            .as_ref()
-            .and_then(|to| lane.turn(to.limits));
-        let active = lane.has_unread()
-            || lane.breaker.is_failing()
-            || turn.is_some_and(|turn| turn > now.instant);
+        let turn = self.destination.as_ref().and_then(|to| lane.turn(to.limits));
+        let active = lane.has_unread() || lane.breaker.is_failing() || turn.is_some_and(|turn| turn > now.instant);
         let wanted = match self.knowledge {
             Knowledge::Active => active,
             Knowledge::Closed => lane.has_unread(),

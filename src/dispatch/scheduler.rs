@@ -113,41 +113,23 @@ impl Scheduler {
             let now = self.clock.now();
             stopping_since = stopping_since.or(stop.is_cancelled().then_some(now.instant));
             let waited = stopping_since.map(|since| now.instant - since);
-            let (held, share) = (
-                holding.borrow().slots.len(),
-                if waited.is_some() {
-                    0
-                } else {
-                    holding.borrow().share
-                },
-            );
+            let (held, share) =
+                (holding.borrow().slots.len(), if waited.is_some() { 0 } else { holding.borrow().share });
             if (held > share || self.handover.is_under_way()) && now.instant >= next_handover {
                 let hurry = waited.is_some_and(|waited| waited > grace / 2);
-                self.touched.extend(
-                    self.handover
-                        .step(&term, share, hurry, &mut self.routes, now),
-                );
+                self.touched.extend(self.handover.step(&term, share, hurry, &mut self.routes, now));
                 next_handover = now.instant + TICK;
             }
             self.advance(now);
 
-            if waited.is_some_and(|waited| held == 0 || waited >= grace)
-                || (self.single_pass && self.pass_is_over(now))
+            if waited.is_some_and(|waited| held == 0 || waited >= grace) || (self.single_pass && self.pass_is_over(now))
             {
                 break;
             }
             let tick = (held > share || self.reader.refused).then(|| now.instant + TICK);
-            let wake_at = [
-                tick,
-                self.recorder.wake_at(),
-                self.timers.first().map(|(at, _)| *at),
-            ]
-            .into_iter()
-            .flatten()
-            .min();
-            let wake_at = wake_at
-                .unwrap_or(now.instant + Duration::from_secs(60))
-                .into();
+            let wake_at =
+                [tick, self.recorder.wake_at(), self.timers.first().map(|(at, _)| *at)].into_iter().flatten().min();
+            let wake_at = wake_at.unwrap_or(now.instant + Duration::from_secs(60)).into();
             if alarm.is_elapsed() || wake_at < alarm.deadline() {
                 alarm.as_mut().reset(wake_at);
             }
@@ -168,10 +150,7 @@ impl Scheduler {
             Report::Polled { asked, poll } => {
                 self.clock.observe(poll.now, Some(asked));
                 self.wake(
-                    poll.endpoints
-                        .into_iter()
-                        .zip(poll.due_at)
-                        .map(|(endpoint, due_at)| Wakeup { endpoint, due_at }),
+                    poll.endpoints.into_iter().zip(poll.due_at).map(|(endpoint, due_at)| Wakeup { endpoint, due_at }),
                 );
             }
             Report::Swept(lanes) => {
@@ -181,27 +160,17 @@ impl Scheduler {
             }
             Report::Loaded(endpoints) => {
                 let keyring = &self.tasks.services.keyring;
-                self.touched
-                    .extend(self.loader.loaded(endpoints, &mut self.routes, keyring));
+                self.touched.extend(self.loader.loaded(endpoints, &mut self.routes, keyring));
             }
             Report::Read { asked, rows, now } => {
                 if let Some(time) = now {
                     self.clock.observe(time, Some(asked));
                 }
-                self.touched.extend(
-                    self.reader
-                        .end_read(rows, &mut self.routes, self.clock.now()),
-                );
+                self.touched.extend(self.reader.end_read(rows, &mut self.routes, self.clock.now()));
                 self.release();
             }
             Report::Finished(finished) => {
-                let Finished {
-                    endpoint,
-                    event,
-                    own,
-                    ref attempt,
-                    ..
-                } = *finished;
+                let Finished { endpoint, event, own, ref attempt, .. } = *finished;
                 self.touch(endpoint, |route| {
                     route.lane.finish(event, attempt.succeeded(), now);
                     route.note_health(endpoint, attempt.failure(), own, now);
@@ -210,11 +179,8 @@ impl Scheduler {
             }
             Report::Recorded(wakeups) => {
                 let committed = self.recorder.committed().into_iter();
-                self.to_release.extend(
-                    committed.filter(|done| {
-                        !(self.single_pass && matches!(done.next, Next::RetryIn(_)))
-                    }),
-                );
+                self.to_release
+                    .extend(committed.filter(|done| !(self.single_pass && matches!(done.next, Next::RetryIn(_)))));
                 if !self.reader.is_reading() {
                     self.release();
                 }
@@ -240,10 +206,8 @@ impl Scheduler {
             if !holding.slots.contains(&slot_of(endpoint)) {
                 continue;
             }
-            let route = self
-                .routes
-                .entry(endpoint)
-                .or_insert_with(|| Route::new(now, self.handover.is_leaving(endpoint)));
+            let route =
+                self.routes.entry(endpoint).or_insert_with(|| Route::new(now, self.handover.is_leaving(endpoint)));
             match due_at {
                 Some(due_at) => route.lane.hint(due_at),
                 None => route.invalidate(),
@@ -253,10 +217,7 @@ impl Scheduler {
     }
 
     fn release(&mut self) {
-        for Recorded {
-            endpoint, event, ..
-        } in take(&mut self.to_release)
-        {
+        for Recorded { endpoint, event, .. } in take(&mut self.to_release) {
             self.touch(endpoint, |route| route.lane.release(event));
         }
     }
@@ -276,23 +237,11 @@ impl Scheduler {
             while let Some(destination) = &route.destination
                 && let Some((position, job)) = route.lane.start(now)
             {
-                self.tasks
-                    .services
-                    .metrics
-                    .lag((now.db - position.due_at).to_std().unwrap_or_default());
-                self.tasks.spawn(|tasks| {
-                    attempt(tasks, destination.clone(), endpoint, position.event, job)
-                });
+                self.tasks.services.metrics.lag((now.db - position.due_at).to_std().unwrap_or_default());
+                self.tasks.spawn(|tasks| attempt(tasks, destination.clone(), endpoint, position.event, job));
             }
-            if let Some(at) = route
-                .lane
-                .wake_at(now)
-                .filter(|at| route.timer.is_none_or(|timer| *at < timer))
-            {
-                route
-                    .timer
-                    .replace(at)
-                    .map(|later| self.timers.remove(&(later, endpoint)));
+            if let Some(at) = route.lane.wake_at(now).filter(|at| route.timer.is_none_or(|timer| *at < timer)) {
+                route.timer.replace(at).map(|later| self.timers.remove(&(later, endpoint)));
                 self.timers.insert((at, endpoint));
             }
             self.loader.consider(endpoint, route);
@@ -301,21 +250,17 @@ impl Scheduler {
         }
 
         self.loader.load_if_needed(&mut self.routes, &self.tasks);
-        self.tidier
-            .step_if_needed(&mut self.routes, &self.tasks, now.instant);
-        self.recorder
-            .write_if_due(&mut self.routes, &self.tasks, now.instant);
+        self.tidier.step_if_needed(&mut self.routes, &self.tasks, now.instant);
+        self.recorder.write_if_due(&mut self.routes, &self.tasks, now.instant);
         if !self.recorder.is_behind() {
-            self.reader
-                .read_if_wanted(&mut self.routes, &self.tasks, now);
+            self.reader.read_if_wanted(&mut self.routes, &self.tasks, now);
         }
     }
 
     /// A pass does not wait out an open circuit, which could take hours.
     fn pass_is_over(&self, now: Now) -> bool {
         let done = |Route { lane, .. }: &Route| {
-            lane.load().count == 0
-                && (!lane.has_due(now) || lane.breaker.circuit() == Circuit::Open)
+            lane.load().count == 0 && (!lane.has_due(now) || lane.breaker.circuit() == Circuit::Open)
         };
         let idle = self.recorder.is_idle()
             && !self.reader.is_reading()

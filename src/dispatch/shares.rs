@@ -22,10 +22,7 @@ impl Add for Load {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Self {
-            count: self.count + other.count,
-            bytes: self.bytes + other.bytes,
-        }
+        Self { count: self.count + other.count, bytes: self.bytes + other.bytes }
     }
 }
 
@@ -57,18 +54,14 @@ struct Share {
 impl Share {
     /// The least goes first.
     fn rank(&self) -> (bool, u64) {
-        (
-            self.slow,
-            ((self.load.count as u64) << 20) / self.weight as u64,
-        )
+        (self.slow, ((self.load.count as u64) << 20) / self.weight as u64)
     }
 }
 
 /// How many deliveries each demand may read, of at most `batch` in all. Within a tenant, earlier
 /// demands go first.
 pub fn divide(demands: &[Demand], capacity: Load, batch: Load) -> Vec<usize> {
-    let (mut used, mut used_by_slow, mut granted) =
-        (Load::default(), Load::default(), Load::default());
+    let (mut used, mut used_by_slow, mut granted) = (Load::default(), Load::default(), Load::default());
     let mut shares: HashMap<(i64, bool), Share> = HashMap::with_capacity(demands.len());
     for (index, demand) in demands.iter().enumerate() {
         let share = shares.entry((demand.tenant, demand.slow)).or_default();
@@ -76,22 +69,12 @@ pub fn divide(demands: &[Demand], capacity: Load, batch: Load) -> Vec<usize> {
         share.load += demand.load;
         share.wanting.extend((demand.want > 0).then_some(index));
         used += demand.load;
-        used_by_slow += if demand.slow {
-            demand.load
-        } else {
-            Load::default()
-        };
+        used_by_slow += if demand.slow { demand.load } else { Load::default() };
     }
 
-    let mut shares: Vec<Share> = shares
-        .into_values()
-        .filter(|share| !share.wanting.is_empty())
-        .collect();
-    let mut neediest: BinaryHeap<_> = shares
-        .iter()
-        .enumerate()
-        .map(|(at, share)| Reverse((share.rank(), share.wanting[0], at)))
-        .collect();
+    let mut shares: Vec<Share> = shares.into_values().filter(|share| !share.wanting.is_empty()).collect();
+    let mut neediest: BinaryHeap<_> =
+        shares.iter().enumerate().map(|(at, share)| Reverse((share.rank(), share.wanting[0], at))).collect();
     let mut grants = vec![0; demands.len()];
 
     while granted.count < batch.count
@@ -102,10 +85,7 @@ pub fn divide(demands: &[Demand], capacity: Load, batch: Load) -> Vec<usize> {
         let Some(index) = share.wanting.pop_front() else {
             continue;
         };
-        let one = Load {
-            count: 1,
-            bytes: demands[index].row_size,
-        };
+        let one = Load { count: 1, bytes: demands[index].row_size };
         let fits = |of: fn(Load) -> usize| {
             let within_half = !share.slow || of(used_by_slow + one) <= of(capacity).div_ceil(2);
             within_half && admits(of(used), of(share.load), of(one), of(capacity))
@@ -121,44 +101,26 @@ pub fn divide(demands: &[Demand], capacity: Load, batch: Load) -> Vec<usize> {
             used += one;
             granted += one;
             used_by_slow += if share.slow { one } else { Load::default() };
-            share
-                .wanting
-                .extend((grants[index] < demands[index].want).then_some(index));
+            share.wanting.extend((grants[index] < demands[index].want).then_some(index));
         }
-        neediest.extend(
-            share
-                .wanting
-                .front()
-                .map(|next| Reverse((share.rank(), *next, at))),
-        );
+        neediest.extend(share.wanting.front().map(|next| Reverse((share.rank(), *next, at))));
     }
     grants
 }
 
 /// A tenant may hold a 64th of what is left of the reserve, so each that stalls takes less of it.
 fn admits(used: usize, own: usize, cost: usize, capacity: usize) -> bool {
-    used + cost <= capacity - capacity / 4
-        || (used + cost <= capacity && own <= (capacity - used) / 64)
+    used + cost <= capacity - capacity / 4 || (used + cost <= capacity && own <= (capacity - used) / 64)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    const CAPACITY: Load = Load {
-        count: 400,
-        bytes: 64 << 20,
-    };
+    const CAPACITY: Load = Load { count: 400, bytes: 64 << 20 };
 
     fn demand(tenant: i64, weight: usize, want: usize) -> Demand {
-        Demand {
-            tenant,
-            weight,
-            slow: false,
-            load: Load::default(),
-            want,
-            row_size: 1024,
-        }
+        Demand { tenant, weight, slow: false, load: Load::default(), want, row_size: 1024 }
     }
 
     #[test]
@@ -171,52 +133,22 @@ mod tests {
 
     #[test]
     fn a_newcomer_is_served_on_a_saturated_node() {
-        let hog = Demand {
-            load: Load {
-                count: 300,
-                bytes: 48 << 20,
-            },
-            ..demand(1, 1000, 1000)
-        };
+        let hog = Demand { load: Load { count: 300, bytes: 48 << 20 }, ..demand(1, 1000, 1000) };
         assert_eq!(divide(&[hog, demand(2, 1, 1)], CAPACITY, CAPACITY), [0, 1]);
     }
 
     #[test]
     fn slow_lanes_take_half_of_the_sockets_and_half_of_the_bytes_at_most() {
         let stalled = |row_size| {
-            (0..500)
-                .map(|tenant| Demand {
-                    slow: true,
-                    row_size,
-                    ..demand(tenant, 1, 32)
-                })
-                .collect::<Vec<_>>()
+            (0..500).map(|tenant| Demand { slow: true, row_size, ..demand(tenant, 1, 32) }).collect::<Vec<_>>()
         };
-        let granted = |row_size| {
-            divide(&stalled(row_size), CAPACITY, CAPACITY)
-                .iter()
-                .sum::<usize>()
-        };
+        let granted = |row_size| divide(&stalled(row_size), CAPACITY, CAPACITY).iter().sum::<usize>();
         assert_eq!((granted(1024), granted(1 << 20)), (200, 32));
     }
 
     #[test]
     fn a_tenants_stalled_endpoints_leave_its_healthy_one_a_full_share() {
-        let stalled = Demand {
-            slow: true,
-            load: Load {
-                count: 200,
-                bytes: 0,
-            },
-            ..demand(1, 1, 32)
-        };
-        assert_eq!(
-            divide(
-                &[stalled, demand(1, 1, 99), demand(2, 1, 99)],
-                CAPACITY,
-                CAPACITY
-            ),
-            [0, 50, 50]
-        );
+        let stalled = Demand { slow: true, load: Load { count: 200, bytes: 0 }, ..demand(1, 1, 32) };
+        assert_eq!(divide(&[stalled, demand(1, 1, 99), demand(2, 1, 99)], CAPACITY, CAPACITY), [0, 50, 50]);
     }
 }

@@ -19,23 +19,13 @@ use crate::{
 };
 
 pub enum Report {
-    Polled {
-        asked: Instant,
-        poll: Poll,
-    },
+    Polled { asked: Instant, poll: Poll },
     Swept(Vec<Wakeup>),
     Loaded(Vec<LaneEndpoint>),
-    Read {
-        asked: Instant,
-        rows: Vec<Queued>,
-        now: Option<Timestamp>,
-    },
+    Read { asked: Instant, rows: Vec<Queued>, now: Option<Timestamp> },
     Finished(Box<Finished>),
     Recorded(Vec<Wakeup>),
-    Tidied {
-        endpoint: i64,
-        more: bool,
-    },
+    Tidied { endpoint: i64, more: bool },
 }
 
 #[derive(Clone)]
@@ -57,28 +47,13 @@ impl std::ops::Deref for Tasks {
 }
 
 impl Tasks {
-    pub fn new(
-        services: Arc<Services>,
-        term: Arc<Term>,
-    ) -> (Self, mpsc::UnboundedReceiver<Report>) {
+    pub fn new(services: Arc<Services>, term: Arc<Term>) -> (Self, mpsc::UnboundedReceiver<Report>) {
         let (reports, inbox) = mpsc::unbounded_channel();
-        (
-            Self(Arc::new(Shared {
-                services,
-                cancel: term.ended.child_token(),
-                term,
-                reports,
-            })),
-            inbox,
-        )
+        (Self(Arc::new(Shared { services, cancel: term.ended.child_token(), term, reports })), inbox)
     }
 
     pub fn spawn<F: Future<Output = ()> + Send + 'static>(&self, task: impl FnOnce(Self) -> F) {
-        tokio::spawn(
-            self.cancel
-                .clone()
-                .run_until_cancelled_owned(task(self.clone())),
-        );
+        tokio::spawn(self.cancel.clone().run_until_cancelled_owned(task(self.clone())));
     }
 
     pub fn report(&self, report: Report) {
@@ -87,10 +62,7 @@ impl Tasks {
     }
 
     /// Repeats a statement until it succeeds. Says with its answer whether it had to.
-    pub async fn insist<T, F: Future<Output = sqlx::Result<T>>>(
-        &self,
-        statement: impl Fn() -> F,
-    ) -> (T, bool) {
+    pub async fn insist<T, F: Future<Output = sqlx::Result<T>>>(&self, statement: impl Fn() -> F) -> (T, bool) {
         let mut pause = Duration::ZERO;
         loop {
             match statement().await {

@@ -23,8 +23,7 @@ pub struct Loader {
 
 impl Loader {
     pub fn consider(&mut self, endpoint: i64, route: &Route) {
-        self.stale
-            .extend((route.knowledge == Knowledge::Stale).then_some(endpoint));
+        self.stale.extend((route.knowledge == Knowledge::Stale).then_some(endpoint));
     }
 
     pub fn is_loading(&self) -> bool {
@@ -37,15 +36,11 @@ impl Loader {
         }
         self.loading = self.stale.drain().collect();
         for endpoint in &self.loading {
-            routes
-                .entry(*endpoint)
-                .and_modify(|route| route.knowledge = Knowledge::Loading);
+            routes.entry(*endpoint).and_modify(|route| route.knowledge = Knowledge::Loading);
         }
         let keys = self.loading.clone();
         tasks.spawn(|tasks| async move {
-            let (endpoints, _) = tasks
-                .insist(|| store::lanes::endpoints(&tasks.services.db, &keys))
-                .await;
+            let (endpoints, _) = tasks.insist(|| store::lanes::endpoints(&tasks.services.db, &keys)).await;
             tasks.report(Report::Loaded(endpoints));
         });
     }
@@ -57,14 +52,10 @@ impl Loader {
         routes: &mut HashMap<i64, Route>,
         keyring: &Keyring,
     ) -> Vec<i64> {
-        let mut by_key: HashMap<_, _> = endpoints
-            .into_iter()
-            .map(|loaded| (loaded.stored.endpoint.key, loaded))
-            .collect();
+        let mut by_key: HashMap<_, _> =
+            endpoints.into_iter().map(|loaded| (loaded.stored.endpoint.key, loaded)).collect();
         for key in &self.loading {
-            routes
-                .entry(*key)
-                .and_modify(|route| route.learn(by_key.remove(key), keyring));
+            routes.entry(*key).and_modify(|route| route.learn(by_key.remove(key), keyring));
         }
         std::mem::take(&mut self.loading)
     }
@@ -80,35 +71,24 @@ pub struct Tidier {
 
 impl Tidier {
     pub fn consider(&mut self, endpoint: i64, route: &Route) {
-        self.waiting
-            .extend(route.needs_tidying().then_some((route.last_read, endpoint)));
+        self.waiting.extend(route.needs_tidying().then_some((route.last_read, endpoint)));
     }
 
     pub fn is_tidying(&self) -> bool {
         self.tidying
     }
 
-    pub fn step_if_needed(
-        &mut self,
-        routes: &mut HashMap<i64, Route>,
-        tasks: &Tasks,
-        now: Instant,
-    ) {
+    pub fn step_if_needed(&mut self, routes: &mut HashMap<i64, Route>, tasks: &Tasks, now: Instant) {
         while !self.tidying
             && let Some((_, endpoint)) = self.waiting.pop_first()
         {
-            let Some(route) = routes
-                .get_mut(&endpoint)
-                .filter(|route| route.needs_tidying())
-            else {
+            let Some(route) = routes.get_mut(&endpoint).filter(|route| route.needs_tidying()) else {
                 continue;
             };
             route.begin_tidying(now);
             self.tidying = true;
             tasks.spawn(|tasks| async move {
-                let (more, _) = tasks
-                    .insist(|| store::lanes::tidy(&tasks.services.db, endpoint))
-                    .await;
+                let (more, _) = tasks.insist(|| store::lanes::tidy(&tasks.services.db, endpoint)).await;
                 tasks.report(Report::Tidied { endpoint, more });
             });
         }

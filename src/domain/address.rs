@@ -12,10 +12,7 @@ static NOT_PUBLIC: LazyLock<Vec<IpNet>> = LazyLock::new(|| {
     let networks = "0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.0.0.0/24 \
         192.0.2.0/24 192.88.99.0/24 192.168.0.0/16 198.18.0.0/15 198.51.100.0/24 203.0.113.0/24 224.0.0.0/3 \
         ::/3 4000::/2 8000::/1 2001::/23 2001:db8::/32 3fff::/20";
-    networks
-        .split_whitespace()
-        .map(|network| network.parse().expect("a CIDR"))
-        .collect()
+    networks.split_whitespace().map(|network| network.parse().expect("a CIDR")).collect()
 });
 
 #[derive(Debug, Clone, thiserror::Error)]
@@ -31,16 +28,9 @@ pub struct Guard {
 impl Guard {
     pub fn check(&self, address: IpAddr) -> Result<(), NotAllowed> {
         let reached = embedded_ipv4(address).map_or(address, IpAddr::V4);
-        let allowed = self
-            .allowed
-            .iter()
-            .any(|network| network.contains(&reached));
+        let allowed = self.allowed.iter().any(|network| network.contains(&reached));
         let public = !NOT_PUBLIC.iter().any(|network| network.contains(&reached));
-        if allowed || public {
-            Ok(())
-        } else {
-            Err(NotAllowed(reached))
-        }
+        if allowed || public { Ok(()) } else { Err(NotAllowed(reached)) }
     }
 }
 
@@ -49,8 +39,7 @@ fn embedded_ipv4(address: IpAddr) -> Option<Ipv4Addr> {
     let IpAddr::V6(address) = address else {
         return None;
     };
-    let within =
-        |prefix: u128, length| Ipv6Net::new_assert(prefix.into(), length).contains(&address);
+    let within = |prefix: u128, length| Ipv6Net::new_assert(prefix.into(), length).contains(&address);
     if within(0x64_ff9b << 96, 96) {
         Some(Ipv4Addr::from_bits(address.to_bits() as u32))
     } else if within(0x2002 << 112, 16) {
@@ -76,22 +65,15 @@ mod tests {
         for address in refused.split_whitespace() {
             assert!(!admits(&Guard::default(), address), "{address}");
         }
-        for address in [
-            "93.184.215.14",
-            "172.32.0.1",
-            "2606:2800::1",
-            "::ffff:93.184.215.14",
-            "64:ff9b::93.184.215.14",
-        ] {
+        for address in ["93.184.215.14", "172.32.0.1", "2606:2800::1", "::ffff:93.184.215.14", "64:ff9b::93.184.215.14"]
+        {
             assert!(admits(&Guard::default(), address), "{address}");
         }
     }
 
     #[test]
     fn an_allowed_network_opens_nothing_else() {
-        let guard = Guard {
-            allowed: vec!["127.0.0.0/8".parse().unwrap()],
-        };
+        let guard = Guard { allowed: vec!["127.0.0.0/8".parse().unwrap()] };
         assert!(admits(&guard, "127.0.0.2") && admits(&guard, "::ffff:127.0.0.1"));
         assert!(!admits(&guard, "10.0.0.1") && !admits(&guard, "::1"));
     }

@@ -90,29 +90,14 @@ mod tests {
             response_body: None,
             retry_after: retry_after.map(Duration::from_secs),
         };
-        attempt.next(
-            &RetryPolicy::Delays {
-                delays_seconds: vec![10.0],
-            },
-            tries,
-            1.0,
-        )
+        attempt.next(&RetryPolicy::Delays { delays_seconds: vec![10.0] }, tries, 1.0)
     }
 
     #[test]
     fn retry_after_only_ever_delays_and_by_a_day_at_most() {
-        assert_eq!(
-            next(429, Some(1), 1),
-            Next::RetryIn(Duration::from_secs(11))
-        );
-        assert_eq!(
-            next(429, Some(60), 1),
-            Next::RetryIn(Duration::from_secs(60))
-        );
+        assert_eq!(next(429, Some(1), 1), Next::RetryIn(Duration::from_secs(11)));
+        assert_eq!(next(429, Some(60), 1), Next::RetryIn(Duration::from_secs(60)));
         assert_eq!(next(503, Some(u64::MAX), 1), Next::RetryIn(MAX_RETRY_AFTER));
-        assert_eq!(
-            next(429, Some(60), 2),
-            Next::Park(ParkedReason::AttemptsExhausted)
-        );
+        assert_eq!(next(429, Some(60), 2), Next::Park(ParkedReason::AttemptsExhausted));
     }
 }

@@ -4,10 +4,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::types::Json;
 use utoipa::ToSchema;
 
-use super::{
-    EventId, EventType, Invalid, JsonText, Label, Payload, RetryPolicy, TenantId, Timestamp,
-    Traceparent,
-};
+use super::{EventId, EventType, Invalid, JsonText, Label, Payload, RetryPolicy, TenantId, Timestamp, Traceparent};
 
 const MAX_DEPTH: usize = 128;
 const MAX_CHANNELS: usize = 100;
@@ -65,39 +62,20 @@ impl NewEvent {
 
     pub fn with_dedupe(self, dedupe: Option<Dedupe>) -> Self {
         let (dedupe_key, dedupe_scope) = dedupe.map(|dedupe| (dedupe.key, dedupe.scope)).unzip();
-        Self {
-            dedupe_key,
-            dedupe_scope,
-            ..self
-        }
+        Self { dedupe_key, dedupe_scope, ..self }
     }
 
     /// Applies the rules for every event that is not outhook's own.
     pub fn check(&self, limits: &Limits) -> Result<(), Invalid> {
         let size = self.payload.bytes().len();
         if size > limits.max_payload {
-            let cause = format!(
-                "is {size} bytes, and the limit is {} (OUTHOOK_MAX_PAYLOAD)",
-                limits.max_payload
-            );
+            let cause = format!("is {size} bytes, and the limit is {} (OUTHOOK_MAX_PAYLOAD)", limits.max_payload);
             return Err(Invalid::new("payload", cause).with_code(Invalid::TOO_LARGE));
         }
-        Invalid::unless(
-            self.payload.depth() <= MAX_DEPTH,
-            "payload",
-            "is nested deeper than the limit of 128",
-        )?;
-        Invalid::unless(
-            !self.event_type.is_reserved(),
-            "type",
-            "must not start with \"outhook.\", which is reserved",
-        )?;
+        Invalid::unless(self.payload.depth() <= MAX_DEPTH, "payload", "is nested deeper than the limit of 128")?;
+        Invalid::unless(!self.event_type.is_reserved(), "type", "must not start with \"outhook.\", which is reserved")?;
         let channels = self.channels.as_ref().map_or(0, Vec::len);
-        Invalid::unless(
-            channels <= MAX_CHANNELS,
-            "channels",
-            "has more than the limit of 100",
-        )
+        Invalid::unless(channels <= MAX_CHANNELS, "channels", "has more than the limit of 100")
     }
 }
 
@@ -111,9 +89,7 @@ pub struct Dedupe {
 }
 
 /// With `global`, an event skips all endpoints while any tenant's event with its key is pending.
-#[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type,
-)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type)]
 #[serde(rename_all = "snake_case")]
 #[sqlx(type_name = "text", rename_all = "snake_case")]
 pub enum DedupeScope {

@@ -14,11 +14,7 @@ impl Invalid {
     pub const TOO_LARGE: &str = "payload_too_large";
 
     pub fn new(field: impl Into<String>, cause: impl Into<String>) -> Self {
-        Self {
-            field: field.into(),
-            cause: cause.into(),
-            code: "invalid_value",
-        }
+        Self { field: field.into(), cause: cause.into(), code: "invalid_value" }
     }
 
     pub fn with_code(self, code: &'static str) -> Self {
@@ -27,17 +23,10 @@ impl Invalid {
 
     /// The same refusal, seen from the value that holds the field.
     pub fn within(self, parent: &str) -> Self {
-        Self {
-            field: format!("{parent}.{}", self.field),
-            ..self
-        }
+        Self { field: format!("{parent}.{}", self.field), ..self }
     }
 
     pub fn unless(holds: bool, field: &str, cause: &str) -> Result<(), Self> {
-        if holds {
-            Ok(())
-        } else {
-            Err(Self::new(field, cause))
-        }
+        if holds { Ok(()) } else { Err(Self::new(field, cause)) }
     }
 }

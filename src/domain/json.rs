@@ -14,9 +14,7 @@ use sqlx::{
 use super::Invalid;
 
 /// Tells a field that is `null` from one that was left out.
-pub fn given<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
-    field: D,
-) -> Result<Option<T>, D::Error> {
+pub fn given<'de, D: Deserializer<'de>, T: Deserialize<'de>>(field: D) -> Result<Option<T>, D::Error> {
     T::deserialize(field).map(Some)
 }
 
@@ -64,9 +62,7 @@ impl std::fmt::Display for Payload {
 
 impl Serialize for Payload {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        serde_json::from_slice::<&RawValue>(&self.0)
-            .map_err(serde::ser::Error::custom)?
-            .serialize(out)
+        serde_json::from_slice::<&RawValue>(&self.0).map_err(serde::ser::Error::custom)?.serialize(out)
     }
 }
 
@@ -91,9 +87,7 @@ impl sqlx::Encode<'_, Postgres> for Payload {
 
 impl sqlx::Decode<'_, Postgres> for Payload {
     fn decode(value: PgValueRef<'_>) -> Result<Self, BoxDynError> {
-        Ok(Self(
-            <Vec<u8> as sqlx::Decode<Postgres>>::decode(value)?.into(),
-        ))
+        Ok(Self(<Vec<u8> as sqlx::Decode<Postgres>>::decode(value)?.into()))
     }
 }
 
@@ -104,11 +98,7 @@ pub struct JsonText(String);
 
 impl JsonText {
     pub fn new(text: String) -> Result<Self, Invalid> {
-        Invalid::unless(
-            text.len() <= 16 * 1024,
-            "metadata",
-            "is larger than the limit of 16 KiB",
-        )?;
+        Invalid::unless(text.len() <= 16 * 1024, "metadata", "is larger than the limit of 16 KiB")?;
         match serde_json::from_str::<IgnoredAny>(&text) {
             Ok(_) => Ok(Self(text)),
             Err(error) => Err(Invalid::new("metadata", format!("is not JSON: {error}"))),
@@ -122,9 +112,7 @@ impl JsonText {
 
 impl Serialize for JsonText {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        serde_json::from_str::<&RawValue>(&self.0)
-            .map_err(serde::ser::Error::custom)?
-            .serialize(out)
+        serde_json::from_str::<&RawValue>(&self.0).map_err(serde::ser::Error::custom)?.serialize(out)
     }
 }
 

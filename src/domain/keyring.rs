@@ -20,15 +20,17 @@ struct Key {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error(
-    "no key in OUTHOOK_ENCRYPTION_KEY opens the stored secrets: add the key that they were stored with"
-)]
+#[error("no key in OUTHOOK_ENCRYPTION_KEY opens the stored secrets: add the key that they were stored with")]
 pub struct WrongKey;
 
 impl Keyring {
     pub fn new(list: &str) -> Result<Self, Invalid> {
         let keys = list.split(',').map(str::trim).map(|text| {
-            Invalid::unless(text.chars().count() >= 32, "OUTHOOK_ENCRYPTION_KEY", "each key must have 32 characters or more, such as the output of `openssl rand -hex 32`")?;
+            Invalid::unless(
+                text.chars().count() >= 32,
+                "OUTHOOK_ENCRYPTION_KEY",
+                "each key must have 32 characters or more, such as the output of `openssl rand -hex 32`",
+            )?;
             let derive = |purpose: &str| -> [u8; 32] {
                 hmac_sha256(text.as_bytes()).chain_update(purpose).finalize().into_bytes().into()
             };
@@ -49,38 +51,15 @@ impl Keyring {
 
     pub fn seal(&self, purpose: &str, plain: &[u8]) -> Vec<u8> {
         let (key, nonce) = (&self.0[0], rand::random::<[u8; 24]>());
-        let sealed = key.cipher.encrypt(
-            &nonce.into(),
-            Payload {
-                msg: plain,
-                aad: purpose.as_bytes(),
-            },
-        );
-        [
-            &key.fingerprint[..],
-            &nonce,
-            &sealed.expect("far below the cipher's size limit"),
-        ]
-        .concat()
+        let sealed = key.cipher.encrypt(&nonce.into(), Payload { msg: plain, aad: purpose.as_bytes() });
+        [&key.fingerprint[..], &nonce, &sealed.expect("far below the cipher's size limit")].concat()
     }
 
     pub fn open(&self, purpose: &str, sealed: &[u8]) -> Result<Vec<u8>, WrongKey> {
         let (fingerprint, rest) = sealed.split_first_chunk::<4>().ok_or(WrongKey)?;
         let (nonce, msg) = rest.split_first_chunk::<24>().ok_or(WrongKey)?;
-        let key = self
-            .0
-            .iter()
-            .find(|key| key.fingerprint == *fingerprint)
-            .ok_or(WrongKey)?;
-        key.cipher
-            .decrypt(
-                &(*nonce).into(),
-                Payload {
-                    msg,
-                    aad: purpose.as_bytes(),
-                },
-            )
-            .map_err(|_| WrongKey)
+        let key = self.0.iter().find(|key| key.fingerprint == *fingerprint).ok_or(WrongKey)?;
+        key.cipher.decrypt(&(*nonce).into(), Payload { msg, aad: purpose.as_bytes() }).map_err(|_| WrongKey)
     }
 }
 

@@ -116,8 +116,7 @@ name!(
 );
 
 fn made_of(text: &str, punctuation: &[u8]) -> bool {
-    text.bytes()
-        .all(|byte| byte.is_ascii_alphanumeric() || punctuation.contains(&byte))
+    text.bytes().all(|byte| byte.is_ascii_alphanumeric() || punctuation.contains(&byte))
 }
 
 fn is_path_segment(text: &str) -> bool {
@@ -131,12 +130,8 @@ fn is_label(text: &str) -> bool {
 }
 
 fn is_traceparent(text: &str) -> bool {
-    let hex = |part: &str, digits| {
-        part.len() == digits
-            && part
-                .bytes()
-                .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
-    };
+    let hex =
+        |part: &str, digits| part.len() == digits && part.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
     let id = |part: &str, digits| hex(part, digits) && part.bytes().any(|byte| byte != b'0');
     matches!(text.split('-').collect::<Vec<_>>()[..], ["00", trace, span, flags]
         if id(trace, 32) && id(span, 16) && hex(flags, 2))
@@ -168,11 +163,7 @@ impl EventId {
     pub fn from_idempotency_key(tenant: &TenantId, key: &[u8], index: Option<usize>) -> Self {
         const NAMESPACE: Uuid = uuid::uuid!("5d0c7a1e-93b4-4f6d-8a27-c1e85b60f394");
         let index = index.map(|index| index.to_string()).unwrap_or_default();
-        Uuid::new_v5(
-            &NAMESPACE,
-            &[tenant.0.as_bytes(), index.as_bytes(), key].join(&b'\n'),
-        )
-        .into()
+        Uuid::new_v5(&NAMESPACE, &[tenant.0.as_bytes(), index.as_bytes(), key].join(&b'\n')).into()
     }
 }
 
@@ -196,11 +187,7 @@ impl EventType {
 impl TypePattern {
     /// The same pattern for SQL's `LIKE`.
     pub fn to_like(&self) -> String {
-        self.0
-            .replace('\\', r"\\")
-            .replace('%', r"\%")
-            .replace('_', r"\_")
-            .replace('*', "%")
+        self.0.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_").replace('*', "%")
     }
 }
 
@@ -217,27 +204,15 @@ mod tests {
 
     #[test]
     fn a_pattern_has_no_wildcard_but_its_last_star() {
-        let like = |text: &str| {
-            text.parse::<TypePattern>()
-                .map(|pattern| pattern.to_like())
-                .ok()
-        };
+        let like = |text: &str| text.parse::<TypePattern>().map(|pattern| pattern.to_like()).ok();
         assert_eq!(like(r"a_b%\.*").as_deref(), Some(r"a\_b\%\\.%"));
-        assert_eq!(
-            [like("*"), like("a*"), like("*.paid"), like("")],
-            [None, None, None, None]
-        );
+        assert_eq!([like("*"), like("a*"), like("*.paid"), like("")], [None, None, None, None]);
     }
 
     #[test]
     fn an_idempotency_key_gives_one_id_for_each_tenant_and_index() {
-        let id = |tenant: &str, index| {
-            EventId::from_idempotency_key(&tenant.parse().unwrap(), b"k", index)
-        };
-        assert_eq!(
-            id("acme", None).as_str(),
-            "706692ef-f0e4-5192-990c-f9dfefc5eac3"
-        );
+        let id = |tenant: &str, index| EventId::from_idempotency_key(&tenant.parse().unwrap(), b"k", index);
+        assert_eq!(id("acme", None).as_str(), "706692ef-f0e4-5192-990c-f9dfefc5eac3");
         assert_ne!(id("acme", None), id("globex", None));
         assert_ne!(id("acme", None), id("acme", Some(0)));
     }

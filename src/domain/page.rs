@@ -27,8 +27,7 @@ impl FromStr for Cursor {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
-        let (first, second) =
-            hex_pair(text).ok_or_else(|| Invalid::new("cursor", "must be a page's next_cursor"))?;
+        let (first, second) = hex_pair(text).ok_or_else(|| Invalid::new("cursor", "must be a page's next_cursor"))?;
         Ok(Self(first, second))
     }
 }
@@ -49,10 +48,7 @@ pub struct Paging {
 
 impl Default for Paging {
     fn default() -> Self {
-        Self {
-            limit: 50,
-            before: Cursor(i64::MAX, i64::MAX),
-        }
+        Self { limit: 50, before: Cursor(i64::MAX, i64::MAX) }
     }
 }
 
@@ -65,10 +61,7 @@ impl Paging {
     pub fn page<T>(&self, mut rows: Vec<T>, cursor: impl Fn(&T) -> Cursor) -> Page<T> {
         let more = rows.len() > self.limit;
         rows.truncate(self.limit);
-        Page {
-            next_cursor: rows.last().filter(|_| more).map(cursor),
-            data: rows,
-        }
+        Page { next_cursor: rows.last().filter(|_| more).map(cursor), data: rows }
     }
 }
 

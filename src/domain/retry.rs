@@ -7,9 +7,8 @@ use utoipa::ToSchema;
 
 const MAX_ATTEMPTS: u32 = 50;
 const MAX_DELAY_SECONDS: f64 = 7.0 * 86_400.0;
-const DEFAULT_DELAYS_SECONDS: [f64; 9] = [
-    5.0, 300.0, 1_800.0, 7_200.0, 18_000.0, 36_000.0, 50_400.0, 72_000.0, 86_400.0,
-];
+const DEFAULT_DELAYS_SECONDS: [f64; 9] =
+    [5.0, 300.0, 1_800.0, 7_200.0, 18_000.0, 36_000.0, 50_400.0, 72_000.0, 86_400.0];
 
 /// A list of delays, or a delay that doubles. At most 50 attempts, at most 7 days apart.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -33,9 +32,8 @@ pub enum RetryPolicy {
 impl RetryPolicy {
     /// For deliveries whose endpoint and event set none.
     pub fn standard() -> &'static Self {
-        static STANDARD: LazyLock<RetryPolicy> = LazyLock::new(|| RetryPolicy::Delays {
-            delays_seconds: DEFAULT_DELAYS_SECONDS.into(),
-        });
+        static STANDARD: LazyLock<RetryPolicy> =
+            LazyLock::new(|| RetryPolicy::Delays { delays_seconds: DEFAULT_DELAYS_SECONDS.into() });
         &STANDARD
     }
 
@@ -44,12 +42,9 @@ impl RetryPolicy {
         let retries = failures.saturating_sub(1);
         let seconds = match self {
             Self::Delays { delays_seconds } => delays_seconds.get(retries as usize).copied(),
-            Self::Doubling {
-                max_attempts,
-                base_seconds,
-                max_seconds,
-            } => (failures < *max_attempts)
-                .then(|| max_seconds.min(base_seconds * f64::from(retries).exp2())),
+            Self::Doubling { max_attempts, base_seconds, max_seconds } => {
+                (failures < *max_attempts).then(|| max_seconds.min(base_seconds * f64::from(retries).exp2()))
+            }
         };
         seconds.map(Duration::from_secs_f64)
     }
@@ -57,10 +52,7 @@ impl RetryPolicy {
 
 /// Both forms at once, so that a mistake gets a better message than "matches no variant".
 #[derive(Deserialize)]
-#[serde(
-    deny_unknown_fields,
-    expecting = "an object with delays_seconds or max_attempts"
-)]
+#[serde(deny_unknown_fields, expecting = "an object with delays_seconds or max_attempts")]
 struct Fields {
     delays_seconds: Option<Vec<f64>>,
     max_attempts: Option<u32>,
@@ -79,62 +71,33 @@ impl TryFrom<Fields> for RetryPolicy {
                 .ok_or_else(|| format!("{name} must be between 0 and 604800 (7 days)"))
         };
         match fields {
-            Fields {
-                delays_seconds: Some(delays),
-                max_attempts: None,
-                base_seconds: None,
-                max_seconds: None,
-            } => {
+            Fields { delays_seconds: Some(delays), max_attempts: None, base_seconds: None, max_seconds: None } => {
                 if delays.len() >= MAX_ATTEMPTS as usize {
-                    return Err(
-                        "delays_seconds may have 49 entries, for the limit of 50 attempts".into(),
-                    );
+                    return Err("delays_seconds may have 49 entries, for the limit of 50 attempts".into());
                 }
-                let delays = delays
-                    .into_iter()
-                    .map(|seconds| delay("delays_seconds", seconds));
-                Ok(Self::Delays {
-                    delays_seconds: delays.collect::<Result<_, _>>()?,
-                })
+                let delays = delays.into_iter().map(|seconds| delay("delays_seconds", seconds));
+                Ok(Self::Delays { delays_seconds: delays.collect::<Result<_, _>>()? })
             }
-            Fields {
-                delays_seconds: None,
-                max_attempts: Some(max_attempts),
-                base_seconds,
-                max_seconds,
-            } => {
+            Fields { delays_seconds: None, max_attempts: Some(max_attempts), base_seconds, max_seconds } => {
                 if !(1..=MAX_ATTEMPTS).contains(&max_attempts) {
                     return Err("max_attempts must be between 1 and 50".into());
                 }
-                let base = delay(
-                    "base_seconds",
-                    base_seconds.unwrap_or(max_seconds.map_or(5.0, |max| max.clamp(0.0, 5.0))),
-                )?;
+                let base =
+                    delay("base_seconds", base_seconds.unwrap_or(max_seconds.map_or(5.0, |max| max.clamp(0.0, 5.0))))?;
                 let max = delay("max_seconds", max_seconds.unwrap_or(base.max(86_400.0)))?;
                 if max < base {
                     return Err("max_seconds must not be less than base_seconds".into());
                 }
-                Ok(Self::Doubling {
-                    max_attempts,
-                    base_seconds: base,
-                    max_seconds: max,
-                })
+                Ok(Self::Doubling { max_attempts, base_seconds: base, max_seconds: max })
             }
-            _ => Err(
-                "give either delays_seconds, or max_attempts with base_seconds and max_seconds"
-                    .into(),
-            ),
+            _ => Err("give either delays_seconds, or max_attempts with base_seconds and max_seconds".into()),
         }
     }
 }
 
 /// `5` and not `5.0`, so that a number is shown as it was typed.
 pub(super) fn plain(number: f64) -> serde_json::Value {
-    if number.fract() == 0.0 {
-        (number as i64).into()
-    } else {
-        number.into()
-    }
+    if number.fract() == 0.0 { (number as i64).into() } else { number.into() }
 }
 
 fn plain_number<S: serde::Serializer>(number: &f64, out: S) -> Result<S::Ok, S::Error> {
@@ -151,18 +114,12 @@ mod tests {
 
     fn delays(policy: &str) -> Vec<f64> {
         let policy: RetryPolicy = serde_json::from_str(policy).unwrap();
-        (1..)
-            .map_while(|failures| policy.delay_after(failures))
-            .map(|delay| delay.as_secs_f64())
-            .collect()
+        (1..).map_while(|failures| policy.delay_after(failures)).map(|delay| delay.as_secs_f64()).collect()
     }
 
     #[test]
     fn max_attempts_counts_the_first() {
-        assert_eq!(
-            delays(r#"{"max_attempts":5,"base_seconds":0.5,"max_seconds":3}"#),
-            [0.5, 1.0, 2.0, 3.0]
-        );
+        assert_eq!(delays(r#"{"max_attempts":5,"base_seconds":0.5,"max_seconds":3}"#), [0.5, 1.0, 2.0, 3.0]);
         assert!(delays(r#"{"max_attempts":1}"#).is_empty());
     }
 

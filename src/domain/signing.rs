@@ -79,26 +79,16 @@ impl FromStr for Secret {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
-        let bytes = |prefix| {
-            STANDARD_PAD_INDIFFERENT
-                .decode(text.strip_prefix(prefix)?)
-                .ok()
-        };
-        let hmac = bytes("whsec_")
-            .filter(|key| (24..=64).contains(&key.len()))
-            .map(|key| Key::Hmac(hmac_sha256(&key)));
-        let ed25519 = || {
-            bytes("whsk_")
-                .and_then(|key| ed25519_key(&key))
-                .map(|key| Key::Ed25519(Box::new(key)))
-        };
+        let bytes = |prefix| STANDARD_PAD_INDIFFERENT.decode(text.strip_prefix(prefix)?).ok();
+        let hmac = bytes("whsec_").filter(|key| (24..=64).contains(&key.len())).map(|key| Key::Hmac(hmac_sha256(&key)));
+        let ed25519 = || bytes("whsk_").and_then(|key| ed25519_key(&key)).map(|key| Key::Ed25519(Box::new(key)));
         let key = hmac.or_else(ed25519).ok_or_else(|| {
-            Invalid::new("secret", "must be whsec_ and the base64 of 24 to 64 bytes, or whsk_ and the base64 of an ed25519 key")
+            Invalid::new(
+                "secret",
+                "must be whsec_ and the base64 of 24 to 64 bytes, or whsk_ and the base64 of an ed25519 key",
+            )
         })?;
-        Ok(Self {
-            text: text.into(),
-            key,
-        })
+        Ok(Self { text: text.into(), key })
     }
 }
 
@@ -130,8 +120,6 @@ impl Serialize for Secret {
 
 impl<'de> Deserialize<'de> for Secret {
     fn deserialize<D: Deserializer<'de>>(field: D) -> Result<Self, D::Error> {
-        String::deserialize(field)?
-            .parse()
-            .map_err(|why: Invalid| serde::de::Error::custom(why.cause))
+        String::deserialize(field)?.parse().map_err(|why: Invalid| serde::de::Error::custom(why.cause))
     }
 }

@@ -16,7 +16,5 @@ pub fn parse(text: &str) -> Result<Timestamp, &'static str> {
 
 /// [`parse`] for an optional field.
 pub fn optional<'de, D: Deserializer<'de>>(field: D) -> Result<Option<Timestamp>, D::Error> {
-    Option::<String>::deserialize(field)?
-        .map(|text| parse(&text).map_err(D::Error::custom))
-        .transpose()
+    Option::<String>::deserialize(field)?.map(|text| parse(&text).map_err(D::Error::custom)).transpose()
 }

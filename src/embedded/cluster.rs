@@ -87,9 +87,7 @@ fn create(dir: &DataDir, programs: &Programs) -> Result<()> {
         .arg(&claim.path))?;
     run_alone(programs, &claim, "CREATE DATABASE outhook")?;
     prepend(&draft.join("pg_hba.conf"), ACCESS)?;
-    let mut settings = File::options()
-        .append(true)
-        .open(draft.join("postgresql.conf"))?;
+    let mut settings = File::options().append(true).open(draft.join("postgresql.conf"))?;
     settings.write_all(TUNING.as_bytes())?;
     settings.sync_all()?;
 
@@ -121,15 +119,9 @@ fn run_alone(programs: &Programs, claim: &Claim, sql: &str) -> Result<()> {
 
 fn run(command: &mut Command) -> Result<()> {
     let program = command.get_program().to_owned();
-    let output = command
-        .output()
-        .with_context(|| format!("cannot run {program:?}"))?;
+    let output = command.output().with_context(|| format!("cannot run {program:?}"))?;
     let complaint = String::from_utf8_lossy(&output.stderr);
-    ensure!(
-        output.status.success(),
-        "{program:?} failed: {}",
-        complaint.trim()
-    );
+    ensure!(output.status.success(), "{program:?} failed: {}", complaint.trim());
     Ok(())
 }
 
@@ -169,10 +161,7 @@ impl Claim {
             }
             _ => folder.to_owned(),
         };
-        Ok(Self {
-            path,
-            _inherited: inherited,
-        })
+        Ok(Self { path, _inherited: inherited })
     }
 }
 

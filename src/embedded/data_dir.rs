@@ -56,8 +56,7 @@ impl DataDir {
     }
 
     pub(super) fn save_database_url(&self, url: &Url) -> io::Result<()> {
-        self.draft(url.as_str())?
-            .persist(self.database_url_file())?;
+        self.draft(url.as_str())?.persist(self.database_url_file())?;
         self.sync()
     }
 
@@ -93,8 +92,7 @@ impl DataDir {
     fn secret(&self, name: &str) -> Result<String> {
         let path = self.0.join(name);
         if !path.exists() {
-            self.generate(&path)
-                .with_context(|| format!("cannot write {path:?}"))?;
+            self.generate(&path).with_context(|| format!("cannot write {path:?}"))?;
         }
         let text = fs::read_to_string(&path).with_context(|| format!("cannot read {path:?}"))?;
         Ok(text.trim_start_matches('\u{feff}').trim().to_owned())

@@ -43,12 +43,7 @@ impl Postgres {
                 keep_running(&cluster, server, &stopped);
                 drop(lock);
             });
-            Ok(Self {
-                url: url.into(),
-                dir,
-                stop,
-                keeper: Some(keeper),
-            })
+            Ok(Self { url: url.into(), dir, stop, keeper: Some(keeper) })
         })
         .await?
     }

@@ -17,12 +17,8 @@ use super::cluster::{Claim, Cluster};
 
 /// On the command line these outrank any file. There is no Unix socket, whose path would be
 /// limited to about 100 bytes.
-const FIXED_SETTINGS: [&str; 4] = [
-    "--fsync=on",
-    "--synchronous_commit=on",
-    "--listen_addresses=127.0.0.1",
-    "--unix_socket_directories=",
-];
+const FIXED_SETTINGS: [&str; 4] =
+    ["--fsync=on", "--synchronous_commit=on", "--listen_addresses=127.0.0.1", "--unix_socket_directories="];
 
 pub struct Server {
     process: Child,

@@ -30,18 +30,11 @@ pub struct Job {
 
 impl Job {
     pub fn new(name: &str, summary: &str, expression: &str, task: Task) -> anyhow::Result<Self> {
-        let cron: Cron = expression.parse().with_context(|| {
-            format!("{expression:?} is not a cron expression such as \"*/10 * * * *\"")
-        })?;
-        let job = Self {
-            name: name.into(),
-            summary: summary.into(),
-            expression: expression.into(),
-            cron,
-            task,
-        };
-        job.tick_after(Utc::now())
-            .with_context(|| format!("the time {expression:?} never comes"))?;
+        let cron: Cron = expression
+            .parse()
+            .with_context(|| format!("{expression:?} is not a cron expression such as \"*/10 * * * *\""))?;
+        let job = Self { name: name.into(), summary: summary.into(), expression: expression.into(), cron, task };
+        job.tick_after(Utc::now()).with_context(|| format!("the time {expression:?} never comes"))?;
         Ok(job)
     }
 
@@ -53,11 +46,7 @@ impl Job {
             summary: self.summary.clone(),
             cron: self.expression.clone(),
             timeout_seconds: TIMEOUT.as_secs().try_into().unwrap_or(i32::MAX),
-            next_run_at: if self.task.runs_at_start() {
-                Some(now)
-            } else {
-                self.tick_after(now)
-            },
+            next_run_at: if self.task.runs_at_start() { Some(now) } else { self.tick_after(now) },
             last_run: None,
         };
         let mut next = patiently(|| jobs::register(&app.db, &entry)).await;
@@ -69,11 +58,7 @@ impl Job {
             }
             let run = self.run(app).await;
             let retry = (!run.succeeded).then(|| Utc::now() + RETRY);
-            next = self
-                .tick_after(run.started_at)
-                .into_iter()
-                .chain(retry)
-                .min();
+            next = self.tick_after(run.started_at).into_iter().chain(retry).min();
             patiently(|| jobs::record(&app.db, &self.name, &run, next)).await;
         }
     }
@@ -81,12 +66,9 @@ impl Job {
     async fn run(&self, app: &App) -> Run {
         let (started_at, started) = (Utc::now(), Instant::now());
         let work = self.task.run(app, self.latest_tick(started_at));
-        let outcome = timeout(TIMEOUT, work).await.unwrap_or_else(|_| {
-            Err(anyhow!(
-                "not finished after {}",
-                humantime::format_duration(TIMEOUT)
-            ))
-        });
+        let outcome = timeout(TIMEOUT, work)
+            .await
+            .unwrap_or_else(|_| Err(anyhow!("not finished after {}", humantime::format_duration(TIMEOUT))));
         let duration = started.elapsed();
         app.metrics.job(&self.name, outcome.is_ok(), duration);
         match &outcome {
@@ -102,16 +84,12 @@ impl Job {
     }
 
     fn tick_after(&self, moment: Timestamp) -> Option<Timestamp> {
-        self.cron
-            .find_next_occurrence(&moment.trunc_subsecs(0), false)
-            .ok()
+        self.cron.find_next_occurrence(&moment.trunc_subsecs(0), false).ok()
     }
 
     /// The tick that a run at this moment stands for. Earlier ones that were missed stay missed.
     fn latest_tick(&self, moment: Timestamp) -> Timestamp {
-        self.cron
-            .find_previous_occurrence(&moment.trunc_subsecs(0), true)
-            .unwrap_or(moment)
+        self.cron.find_previous_occurrence(&moment.trunc_subsecs(0), true).unwrap_or(moment)
     }
 }
 
@@ -125,11 +103,7 @@ mod tests {
         let at = |time: &str| time.parse::<Timestamp>().unwrap();
         let (today, tomorrow) = (at("2030-01-01T03:00:00Z"), at("2030-01-02T03:00:00Z"));
 
-        for moment in [
-            today,
-            at("2030-01-01T03:00:00.4Z"),
-            at("2030-01-02T02:59:59.9Z"),
-        ] {
+        for moment in [today, at("2030-01-01T03:00:00.4Z"), at("2030-01-02T02:59:59.9Z")] {
             assert_eq!(daily.latest_tick(moment), today);
             assert_eq!(daily.tick_after(moment), Some(tomorrow));
         }

@@ -23,11 +23,7 @@ pub async fn run(app: &App) {
     loop {
         let started = Instant::now();
         let may_fold = started >= fold_at;
-        let chores = report(
-            "look for chores",
-            store::jobs::chores(&app.db, may_fold).await,
-        )
-        .unwrap_or_default();
+        let chores = report("look for chores", store::jobs::chores(&app.db, may_fold).await).unwrap_or_default();
 
         if chores.journal {
             report("fold the stats", fold(app).await);
@@ -44,12 +40,7 @@ pub async fn run(app: &App) {
         // Long work takes at most half the time, and leaves the rest to deliveries.
         let working = Instant::now();
         let more = long_work(app, &chores).await;
-        sleep(if more {
-            working.elapsed().min(TICK)
-        } else {
-            TICK
-        })
-        .await;
+        sleep(if more { working.elapsed().min(TICK) } else { TICK }).await;
     }
 }
 
@@ -71,11 +62,7 @@ async fn fold(app: &App) -> sqlx::Result<()> {
 async fn long_work(app: &App, chores: &Chores) -> bool {
     let mut more = chores.bulks && report("go on with a bulk", advance_bulks(app).await).is_some();
     for tenant in &chores.erasures {
-        more |= report(
-            "erase a tenant",
-            store::tenants::erase_step(&app.db, tenant).await,
-        )
-        .is_some();
+        more |= report("erase a tenant", store::tenants::erase_step(&app.db, tenant).await).is_some();
     }
     more
 }

@@ -25,19 +25,9 @@ pub struct Jobs {
 impl Jobs {
     pub fn new(app: &App, retention: Duration, prune_cron: &str) -> anyhow::Result<Self> {
         let mut jobs = vec![
-            Job::new(
-                "prune",
-                "Deletes what is past the retention",
-                prune_cron,
-                Task::Prune { retention },
-            )
-            .context("OUTHOOK_PRUNE_CRON")?,
-            Job::new(
-                "reencrypt",
-                "Moves stored secrets to the first encryption key",
-                "*/10 * * * *",
-                Task::Reencrypt,
-            )?,
+            Job::new("prune", "Deletes what is past the retention", prune_cron, Task::Prune { retention })
+                .context("OUTHOOK_PRUNE_CRON")?,
+            Job::new("reencrypt", "Moves stored secrets to the first encryption key", "*/10 * * * *", Task::Reencrypt)?,
         ];
         for schedule in &app.config.schedules {
             let name = &schedule.name;
@@ -46,19 +36,11 @@ impl Jobs {
                 "schedule {name:?}: another job has that name; choose a different one"
             );
             let summary = format!("Publishes {} to {}", schedule.event_type, schedule.tenant);
-            let job = Job::new(
-                name,
-                &summary,
-                &schedule.cron,
-                Task::Publish(schedule.clone()),
-            )
-            .with_context(|| format!("schedule {name:?}"))?;
+            let job = Job::new(name, &summary, &schedule.cron, Task::Publish(schedule.clone()))
+                .with_context(|| format!("schedule {name:?}"))?;
             jobs.push(job);
         }
-        Ok(Self {
-            app: app.clone(),
-            jobs,
-        })
+        Ok(Self { app: app.clone(), jobs })
     }
 
     pub async fn run(self, cluster: Cluster, stop: CancellationToken) {

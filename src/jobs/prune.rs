@@ -32,9 +32,7 @@ pub async fn run(db: &Db, retention: Duration) -> anyhow::Result<String> {
     loop {
         let batch = prune::events(db, progress.frontier, i64::MAX, cutoff).await?;
         let Some(last_seq) = batch.last_seq else {
-            return Ok(format!(
-                "events pruned: {pruned}; untried deliveries discarded: {discarded}"
-            ));
+            return Ok(format!("events pruned: {pruned}; untried deliveries discarded: {discarded}"));
         };
         progress.frontier = last_seq;
         prune::save_progress(db, &progress).await?;

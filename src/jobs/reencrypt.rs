@@ -30,9 +30,7 @@ pub async fn run(app: &App) -> anyhow::Result<String> {
         }
     }
     if let Some(endpoint) = unreadable {
-        bail!(
-            "no key opens the secrets of {endpoint}: add its key to OUTHOOK_ENCRYPTION_KEY, or delete it"
-        );
+        bail!("no key opens the secrets of {endpoint}: add its key to OUTHOOK_ENCRYPTION_KEY, or delete it");
     }
 
     let result = format!("re-encrypted endpoints: {moved}; only the first key is needed");

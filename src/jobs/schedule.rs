@@ -9,18 +9,9 @@ use crate::{
 
 /// The id names the tick, so a tick that is run twice is still one event.
 pub async fn publish(app: &App, schedule: &Schedule, tick: Timestamp) -> anyhow::Result<String> {
-    let Schedule {
-        name,
-        tenant,
-        event_type,
-        payload,
-        ..
-    } = schedule.clone();
+    let Schedule { name, tenant, event_type, payload, .. } = schedule.clone();
     let id: EventId = format!("{name}:{}", tick.timestamp()).parse()?;
-    let event = NewEvent {
-        occurred_at: Some(tick),
-        ..NewEvent::new(tenant, id.clone(), event_type, payload)
-    };
+    let event = NewEvent { occurred_at: Some(tick), ..NewEvent::new(tenant, id.clone(), event_type, payload) };
     event.check(&app.limits)?;
     Ok(match app.ingest.store(&[event]).await?[..] {
         [Outcome::Stored(_)] => format!("published {id}"),

@@ -59,12 +59,7 @@ impl Sender {
             None => client.dns_resolver(resolver.clone()),
         };
         let sockets = Arc::new(Sockets::new(options.max_idle_sockets));
-        Ok(Self {
-            client: client.build()?,
-            resolver,
-            behind_proxy: options.proxy.is_some(),
-            sockets,
-        })
+        Ok(Self { client: client.build()?, resolver, behind_proxy: options.proxy.is_some(), sockets })
     }
 
     /// Refuses a URL that leads where it may not, as far as can be told now. A name that does not
@@ -89,16 +84,13 @@ impl Sender {
         let (started, started_at) = (Instant::now(), Utc::now());
         let deadline = started + target.timeout;
         let span = telemetry::attempt_span(message.traceparent.as_ref());
-        let traceparent = telemetry::traceparent(&span)
-            .or_else(|| Some(message.traceparent.as_ref()?.with_span(rand::random())));
+        let traceparent =
+            telemetry::traceparent(&span).or_else(|| Some(message.traceparent.as_ref()?.with_span(rand::random())));
 
         let socket = self.sockets.open(&target.origin);
         let mut request = target.request(message, number, started_at, traceparent);
         if !socket.may_stay {
-            request.headers_mut().insert(
-                header::CONNECTION,
-                header::HeaderValue::from_static("close"),
-            );
+            request.headers_mut().insert(header::CONNECTION, header::HeaderValue::from_static("close"));
         }
         let answer = timeout_at(deadline, self.execute(request)).await;
 
@@ -116,8 +108,7 @@ impl Sender {
             Ok(Ok(response)) => {
                 attempt.status_code = Some(response.status().as_u16().into());
                 attempt.retry_after = retry_after(&response);
-                attempt.response_body =
-                    Some(read_body(response, deadline.min(Instant::now() + READ_FOR)).await);
+                attempt.response_body = Some(read_body(response, deadline.min(Instant::now() + READ_FOR)).await);
             }
             Ok(Err(error)) => attempt.error = Some(error),
             Err(_) => attempt.error = Some(format!("no answer in {} s", target.timeout.as_secs())),
@@ -128,35 +119,19 @@ impl Sender {
     }
 
     async fn execute(&self, request: reqwest::Request) -> Result<Response, String> {
-        let checked = if self.behind_proxy {
-            self.check(request.url()).await
-        } else {
-            self.check_literal(request.url())
-        };
+        let checked =
+            if self.behind_proxy { self.check(request.url()).await } else { self.check_literal(request.url()) };
         checked.map_err(|refusal| refusal.to_string())?;
-        self.client
-            .execute(request)
-            .await
-            .map_err(|error| match failure::in_plain_words(&error) {
-                words if self.behind_proxy => format!("{words} (through the proxy)"),
-                words => words,
-            })
+        self.client.execute(request).await.map_err(|error| match failure::in_plain_words(&error) {
+            words if self.behind_proxy => format!("{words} (through the proxy)"),
+            words => words,
+        })
     }
 }
 
 fn retry_after(response: &Response) -> Option<Duration> {
-    let value = response
-        .headers()
-        .get(header::RETRY_AFTER)?
-        .to_str()
-        .ok()?
-        .trim();
-    let date = || {
-        httpdate::parse_http_date(value)
-            .ok()?
-            .duration_since(SystemTime::now())
-            .ok()
-    };
+    let value = response.headers().get(header::RETRY_AFTER)?.to_str().ok()?.trim();
+    let date = || httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).ok();
     value.parse().ok().map(Duration::from_secs).or_else(date)
 }
 

@@ -32,10 +32,7 @@ pub struct Resolver {
 
 impl Resolver {
     pub fn new(guard: Guard) -> Self {
-        Self {
-            guard: Arc::new(guard),
-            under_way: Arc::default(),
-        }
+        Self { guard: Arc::new(guard), under_way: Arc::default() }
     }
 
     pub fn guard(&self) -> &Guard {
@@ -43,9 +40,7 @@ impl Resolver {
     }
 
     pub async fn check(&self, name: &str) -> Result<(), NotAllowed> {
-        let addresses = tokio::time::timeout(CHECK_WITHIN, self.look_up(name))
-            .await
-            .unwrap_or_default();
+        let addresses = tokio::time::timeout(CHECK_WITHIN, self.look_up(name)).await.unwrap_or_default();
         self.admitted(addresses).map(drop)
     }
 
@@ -53,20 +48,13 @@ impl Resolver {
         let start = || {
             let (name, under_way) = (name.to_owned(), self.under_way.clone());
             let task = tokio::spawn(async move {
-                let addresses = tokio::net::lookup_host((name.as_str(), 0))
-                    .await
-                    .map(Iterator::collect);
+                let addresses = tokio::net::lookup_host((name.as_str(), 0)).await.map(Iterator::collect);
                 under_way.lock().unwrap().remove(&name);
                 addresses.unwrap_or_default()
             });
             task.map(Result::unwrap_or_default).boxed().shared()
         };
-        self.under_way
-            .lock()
-            .unwrap()
-            .entry(name.to_owned())
-            .or_insert_with(start)
-            .clone()
+        self.under_way.lock().unwrap().entry(name.to_owned()).or_insert_with(start).clone()
     }
 
     /// An error only if there are addresses and all are refused.

@@ -38,14 +38,7 @@ pub struct Socket<'a> {
 
 impl Sockets {
     pub fn new(budget: usize) -> Self {
-        Self {
-            budget,
-            state: Mutex::new(State {
-                origins: HashMap::new(),
-                sum_of_peaks: 0,
-                since: Instant::now(),
-            }),
-        }
+        Self { budget, state: Mutex::new(State { origins: HashMap::new(), sum_of_peaks: 0, since: Instant::now() }) }
     }
 
     pub fn open<'a>(&'a self, origin: &'a Origin) -> Socket<'a> {
@@ -53,10 +46,7 @@ impl Sockets {
         // The client closes an idle socket within twice its idle time.
         if state.since.elapsed() > 2 * IDLE_FOR {
             state.origins.retain(|_, origin| origin.open > 0);
-            state
-                .origins
-                .values_mut()
-                .for_each(|origin| origin.peak = origin.open);
+            state.origins.values_mut().for_each(|origin| origin.peak = origin.open);
             state.sum_of_peaks = state.origins.values().map(|origin| origin.peak).sum();
             state.since = Instant::now();
         }
@@ -68,24 +58,14 @@ impl Sockets {
             state.sum_of_peaks += usize::from(used.open > used.peak);
             used.peak = used.peak.max(used.open);
         }
-        Socket {
-            may_stay,
-            sockets: self,
-            origin,
-        }
+        Socket { may_stay, sockets: self, origin }
     }
 }
 
 impl Drop for Socket<'_> {
     fn drop(&mut self) {
         if self.may_stay
-            && let Some(used) = self
-                .sockets
-                .state
-                .lock()
-                .unwrap()
-                .origins
-                .get_mut(self.origin)
+            && let Some(used) = self.sockets.state.lock().unwrap().origins.get_mut(self.origin)
         {
             used.open -= 1;
         }
@@ -98,22 +78,11 @@ mod tests {
 
     #[test]
     fn past_the_budget_only_sockets_that_are_reused_stay_open() {
-        let origin = |port| {
-            url::Url::parse(&format!("http://127.0.0.1:{port}"))
-                .unwrap()
-                .origin()
-        };
+        let origin = |port| url::Url::parse(&format!("http://127.0.0.1:{port}")).unwrap().origin();
         let (sockets, first, second) = (Sockets::new(2), origin(1), origin(2));
 
-        let three = [
-            sockets.open(&first),
-            sockets.open(&first),
-            sockets.open(&first),
-        ];
-        assert_eq!(
-            three.each_ref().map(|socket| socket.may_stay),
-            [true, true, false]
-        );
+        let three = [sockets.open(&first), sockets.open(&first), sockets.open(&first)];
+        assert_eq!(three.each_ref().map(|socket| socket.may_stay), [true, true, false]);
         drop(three);
 
         assert!(!sockets.open(&second).may_stay);

@@ -33,26 +33,13 @@ pub struct Target {
 }
 
 impl Target {
-    pub fn new(
-        tenant: &TenantId,
-        Definition {
-            mut url,
-            settings,
-            secrets,
-            ..
-        }: Definition,
-    ) -> Self {
+    pub fn new(tenant: &TenantId, Definition { mut url, settings, secrets, .. }: Definition) -> Self {
         let shown_url = url.to_string();
-        url.set_username("")
-            .expect("an http URL can have credentials");
+        url.set_username("").expect("an http URL can have credentials");
 
         let mut headers = HeaderMap::with_capacity(16 + secrets.headers.len());
         set(&mut headers, header::CONTENT_TYPE, "application/json");
-        set(
-            &mut headers,
-            header::USER_AGENT,
-            concat!("outhook/", env!("CARGO_PKG_VERSION")),
-        );
+        set(&mut headers, header::USER_AGENT, concat!("outhook/", env!("CARGO_PKG_VERSION")));
         set(&mut headers, "outhook-tenant", tenant.as_str());
         for (name, value) in &secrets.headers {
             set(&mut headers, name, value);
@@ -75,27 +62,13 @@ impl Target {
         }
     }
 
-    pub fn request(
-        &self,
-        message: &Message,
-        number: i32,
-        now: Timestamp,
-        traceparent: Option<Traceparent>,
-    ) -> Request {
-        let (id, event_type, timestamp) = (
-            message.id.as_str(),
-            message.event_type.as_str(),
-            now.timestamp(),
-        );
+    pub fn request(&self, message: &Message, number: i32, now: Timestamp, traceparent: Option<Traceparent>) -> Request {
+        let (id, event_type, timestamp) = (message.id.as_str(), message.event_type.as_str(), now.timestamp());
         let body = match self.body {
             BodyFormat::Payload => message.payload.bytes().clone(),
             BodyFormat::Envelope => envelope(message),
         };
-        let signatures: Vec<_> = self
-            .secrets
-            .live(now)
-            .map(|secret| secret.sign(id, timestamp, &body))
-            .collect();
+        let signatures: Vec<_> = self.secrets.live(now).map(|secret| secret.sign(id, timestamp, &body)).collect();
 
         let mut headers = self.headers.clone();
         let mut own = |name, value: &str| set(&mut headers, HeaderName::from_static(name), value);
@@ -105,21 +78,14 @@ impl Target {
         own("webhook-signature", &signatures.join(" "));
         own("outhook-event-type", &encoded(event_type));
         own("outhook-attempt", &number.to_string());
-        own(
-            "outhook-correlation-id",
-            &encoded(message.correlation_id.as_ref().map_or(id, |id| id.as_str())),
-        );
+        own("outhook-correlation-id", &encoded(message.correlation_id.as_ref().map_or(id, |id| id.as_str())));
         if let Some(cause) = &message.causation_id {
             own("outhook-causation-id", &encoded(cause.as_str()));
         }
         if let Some(traceparent) = traceparent {
             own("traceparent", traceparent.as_str());
         }
-        for (name, value) in self
-            .legacy
-            .iter()
-            .flat_map(|legacy| legacy.sign(id, event_type, timestamp, &body))
-        {
+        for (name, value) in self.legacy.iter().flat_map(|legacy| legacy.sign(id, event_type, timestamp, &body)) {
             set(&mut headers, name, value);
         }
 
@@ -144,12 +110,7 @@ fn encoded(text: &str) -> std::borrow::Cow<'_, str> {
 
 /// Put together as bytes, so that the payload stays as it was published.
 fn envelope(message: &Message) -> Bytes {
-    let (event_type, timestamp) = (
-        serde_json::json!(message.event_type),
-        serde_json::json!(message.occurred_at),
-    );
+    let (event_type, timestamp) = (serde_json::json!(message.event_type), serde_json::json!(message.occurred_at));
     let head = format!(r#"{{"type":{event_type},"timestamp":{timestamp},"data":"#);
-    [head.as_bytes(), message.payload.bytes(), b"}"]
-        .concat()
-        .into()
+    [head.as_bytes(), message.payload.bytes(), b"}"].concat().into()
 }

@@ -33,10 +33,7 @@ pub async fn check(db: &Db, source: &Source, limits: &Limits) -> Result<String, 
                 Ok(None) => "would be ignored".into(),
                 Err(defect) => format!("would be rejected: {defect}"),
             };
-            previews.push(format!(
-                "row {} {fate}",
-                source.row_id(row).unwrap_or_default().escape_debug()
-            ));
+            previews.push(format!("row {} {fate}", source.row_id(row).unwrap_or_default().escape_debug()));
         }
     }
 
@@ -48,31 +45,22 @@ pub async fn check(db: &Db, source: &Source, limits: &Limits) -> Result<String, 
 }
 
 fn is_sent(source: &Source, row_type: Option<&str>) -> bool {
-    row_type
-        .is_some_and(|name| source.unmapped == Unmapped::Pass || source.rules.contains_key(name))
+    row_type.is_some_and(|name| source.unmapped == Unmapped::Pass || source.rules.contains_key(name))
 }
 
 fn forecast(source: &Source, survey: &Survey, defective: i64, has_untried: bool) -> Vec<String> {
-    let (mut sent, mut ignored, mut rejected, mut unmapped) =
-        (-defective, 0, defective, Vec::new());
+    let (mut sent, mut ignored, mut rejected, mut unmapped) = (-defective, 0, defective, Vec::new());
     for (row_type, rows) in &survey.due {
         match row_type.as_deref() {
             name if is_sent(source, name) => sent += rows,
             Some(name) => {
                 unmapped.push(format!("{name:?} ({rows})"));
-                *if source.unmapped == Unmapped::Ignore {
-                    &mut ignored
-                } else {
-                    &mut rejected
-                } += rows;
+                *if source.unmapped == Unmapped::Ignore { &mut ignored } else { &mut rejected } += rows;
             }
             None => rejected += rows,
         }
     }
-    let (due, at_most) = (
-        sent + ignored + rejected,
-        if has_untried { "at most " } else { "" },
-    );
+    let (due, at_most) = (sent + ignored + rejected, if has_untried { "at most " } else { "" });
     let mut lines = vec![format!(
         "rows due: {due}, of which {at_most}{sent} would be sent, {rejected} rejected and {ignored} ignored"
     )];
@@ -86,32 +74,15 @@ fn forecast(source: &Source, survey: &Survey, defective: i64, has_untried: bool)
 
 fn webhook(event: &NewEvent) -> String {
     let mut lines = vec![
-        format!(
-            "would be sent to the endpoints of tenant {} as",
-            event.tenant
-        ),
+        format!("would be sent to the endpoints of tenant {} as", event.tenant),
         format!("webhook-id: {}", event.id),
         format!("outhook-event-type: {}", event.event_type),
     ];
-    lines.extend(
-        event
-            .correlation_id
-            .iter()
-            .map(|id| format!("outhook-correlation-id: {id}")),
-    );
-    lines.extend(
-        event
-            .causation_id
-            .iter()
-            .map(|id| format!("outhook-causation-id: {id}")),
-    );
+    lines.extend(event.correlation_id.iter().map(|id| format!("outhook-correlation-id: {id}")));
+    lines.extend(event.causation_id.iter().map(|id| format!("outhook-causation-id: {id}")));
     let body = event.payload.to_string();
     let start: String = body.chars().take(SHOWN_CHARACTERS).collect();
-    let rest = if start.len() < body.len() {
-        format!("… ({} bytes)", body.len())
-    } else {
-        String::new()
-    };
+    let rest = if start.len() < body.len() { format!("… ({} bytes)", body.len()) } else { String::new() };
     lines.push(start.replace(char::is_control, " ") + &rest);
     lines.join("\n  ")
 }
@@ -119,13 +90,11 @@ fn webhook(event: &NewEvent) -> String {
 fn advice(source: &Source, survey: &Survey) -> Vec<String> {
     let mut lines = Vec::new();
     for index in &survey.missing_indexes {
-        lines.push(format!("warning: an index is missing, so outhook would read the whole table again and again:\n  {index}"));
+        lines.push(format!(
+            "warning: an index is missing, so outhook would read the whole table again and again:\n  {index}"
+        ));
     }
-    if let Done::State(States {
-        claimed: Some(claimed),
-        pending,
-        ..
-    }) = &source.layout.done
+    if let Done::State(States { claimed: Some(claimed), pending, .. }) = &source.layout.done
         && survey.claimed > 0
     {
         lines.push(format!(
@@ -137,9 +106,7 @@ fn advice(source: &Source, survey: &Survey) -> Vec<String> {
         lines.push("warning: row-level security applies, and rows that it hides from outhook are never sent".into());
     }
     if !survey.is_ordered {
-        lines.push(
-            "note: the order of rows is unknown; set columns.order if a column has it".into(),
-        );
+        lines.push("note: the order of rows is unknown; set columns.order if a column has it".into());
     }
     if matches!(source.layout.done, Done::Delete) && !source.follows_commits() {
         lines.push("note: done means deleted: outhook deletes each row that it has relayed".into());

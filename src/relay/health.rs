@@ -24,28 +24,11 @@ pub struct Health<'a> {
 
 impl<'a> Health<'a> {
     pub fn new(db: &'a Db, source: &'a str) -> Self {
-        let current = Report {
-            backlog: None,
-            waiting_since: None,
-            error: None,
-        };
-        Self {
-            db,
-            source,
-            current,
-            saved: None,
-            count_at: Instant::now(),
-            save_at: Instant::now(),
-        }
+        let current = Report { backlog: None, waiting_since: None, error: None };
+        Self { db, source, current, saved: None, count_at: Instant::now(), save_at: Instant::now() }
     }
 
-    pub async fn note(
-        &mut self,
-        keeps_up: bool,
-        fault: Option<&Fault>,
-        outbox: Option<&Outbox<'_>>,
-        cursor: &Cursor,
-    ) {
+    pub async fn note(&mut self, keeps_up: bool, fault: Option<&Fault>, outbox: Option<&Outbox<'_>>, cursor: &Cursor) {
         let error = fault.map(Fault::to_string);
         let changed = error != self.current.error;
         match &error {

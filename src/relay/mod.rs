@@ -17,14 +17,9 @@ pub async fn run(app: App, cluster: Cluster, stop: CancellationToken) {
     for source in &app.config.sources {
         // Stopping anywhere is safe: a row is marked last, and its id absorbs a second relaying.
         let relay = move |stop: CancellationToken| async move {
-            stop.run_until_cancelled(Relay::new(app, source).run())
-                .await;
+            stop.run_until_cancelled(Relay::new(app, source).run()).await;
         };
-        duties.push(async move {
-            cluster
-                .duty(&format!("source:{}", source.name), stop, relay)
-                .await
-        });
+        duties.push(async move { cluster.duty(&format!("source:{}", source.name), stop, relay).await });
     }
     join_all(duties).await;
 }

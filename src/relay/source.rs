@@ -75,17 +75,9 @@ impl<'a> Relay<'a> {
                 lively_until = Instant::now() + LIVELY_FOR;
             }
             if !pass.is_behind {
-                let rest = if Instant::now() < lively_until {
-                    LIVELY_REST
-                } else {
-                    IDLE_REST
-                };
+                let rest = if Instant::now() < lively_until { LIVELY_REST } else { IDLE_REST };
                 // A table without the right index is asked less often, to spare its database.
-                let spared = if self.source.follows_commits() {
-                    rest
-                } else {
-                    pass.read_took * 10
-                };
+                let spared = if self.source.follows_commits() { rest } else { pass.read_took * 10 };
                 sleep(spared.clamp(rest, LONGEST_REST)).await;
             }
         }
@@ -108,9 +100,7 @@ impl<'a> Relay<'a> {
         let pass = self.pass().await;
         let keeps_up = pass.as_ref().is_ok_and(|pass| !pass.is_behind);
         let fault = pass.as_ref().err().or(self.prune_fault.as_ref());
-        self.health
-            .note(keeps_up, fault, self.outbox.as_ref(), &self.cursor)
-            .await;
+        self.health.note(keeps_up, fault, self.outbox.as_ref(), &self.cursor).await;
         if pass.is_err() {
             self.sweep_at = Instant::now();
         }
@@ -134,11 +124,7 @@ impl<'a> Relay<'a> {
             self.limit = MAX_ROWS.min(rows * 2);
         }
 
-        let marked = if rows == 0 {
-            0
-        } else {
-            self.relay(outbox, &batch).await?
-        };
+        let marked = if rows == 0 { 0 } else { self.relay(outbox, &batch).await? };
         // A row that changed meanwhile is read again. One that can never be marked must not spin.
         let marked_nothing = rows > 0 && marked == 0;
         if std::mem::replace(&mut self.marked_nothing, marked_nothing) && marked_nothing {
@@ -148,47 +134,30 @@ impl<'a> Relay<'a> {
             )));
         }
         let missed = marked < rows;
-        self.cursor = if missed {
-            Cursor::default()
-        } else {
-            batch.cursor
-        };
+        self.cursor = if missed { Cursor::default() } else { batch.cursor };
 
         self.prune().await;
-        Ok(Pass {
-            rows,
-            is_behind: batch.is_full || missed,
-            read_took,
-        })
+        Ok(Pass { rows, is_behind: batch.is_full || missed, read_took })
     }
 
     async fn reopen(&mut self) -> Result<(), Fault> {
         (self.outbox, self.cursor) = (None, Cursor::default());
         let db = match &self.db {
             Some(db) => db,
-            None => self
-                .db
-                .insert(sources::database(self.source)?.unwrap_or_else(|| self.app.db.clone())),
+            None => self.db.insert(sources::database(self.source)?.unwrap_or_else(|| self.app.db.clone())),
         };
-        self.outbox
-            .insert(Outbox::open(db, self.source).await?)
-            .check_grants(false)
+        self.outbox.insert(Outbox::open(db, self.source).await?).check_grants(false)
     }
 
     /// Returns how many rows it marked.
     async fn relay(&self, outbox: &Outbox<'_>, batch: &Batch) -> Result<usize, Fault> {
         let (db, source) = (&self.app.db, self.source);
-        let fates =
-            self.app
-                .accept_rows(source, &batch.rows)
-                .await
-                .map_err(|error| match error {
-                    Error::Database(error) => Fault::Database(error),
-                    other => Fault::Unfit(other.to_string()),
-                })?;
+        let fates = self.app.accept_rows(source, &batch.rows).await.map_err(|error| match error {
+            Error::Database(error) => Fault::Database(error),
+            other => Fault::Unfit(other.to_string()),
+        })?;
 
-        let (mut done, mut failed, mut rejected, mut relayed_ids) =
-            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (mut done, mut failed, mut rejected, mut relayed_ids) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for ((row, place), fate) in batch.rows.iter().zip(&batch.places).zip(&fates) {
             if let Fate::Rejected(reason) = fate {
                 rejected.push((row, reason.as_str()));
@@ -226,8 +195,6 @@ impl<'a> Relay<'a> {
                 Ok(false) => usual,
                 Err(_) => usual.min(SWEEP_EVERY),
             };
-        self.prune_fault = pruned
-            .err()
-            .map(|fault| Fault::Unfit(format!("done rows cannot be pruned: {fault}")));
+        self.prune_fault = pruned.err().map(|fault| Fault::Unfit(format!("done rows cannot be pruned: {fault}")));
     }
 }

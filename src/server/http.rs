@@ -24,31 +24,16 @@ const BUFFER_BYTES: usize = 64 * 1024;
 const REFUSALS: usize = 64;
 
 /// Returns after `stop`, once the requests that had begun are answered.
-pub async fn serve(
-    mut listener: TcpListener,
-    router: Router,
-    max_clients: usize,
-    stop: CancellationToken,
-) {
-    let overloaded = Router::new()
-        .fallback(async || ([(CONNECTION, "close")], Error::Overloaded).into_response());
-    let (seats, refusals) = (
-        Arc::new(Semaphore::new(max_clients)),
-        Arc::new(Semaphore::new(REFUSALS)),
-    );
+pub async fn serve(mut listener: TcpListener, router: Router, max_clients: usize, stop: CancellationToken) {
+    let overloaded = Router::new().fallback(async || ([(CONNECTION, "close")], Error::Overloaded).into_response());
+    let (seats, refusals) = (Arc::new(Semaphore::new(max_clients)), Arc::new(Semaphore::new(REFUSALS)));
     let connections = GracefulShutdown::new();
     let mut http = http1::Builder::new();
     // `half_close` lets a request run to its end when its client hangs up. Dropped halfway, it would
     // cost a database connection, and could commit events without waking their lanes.
-    http.timer(TokioTimer::new())
-        .half_close(true)
-        .header_read_timeout(HEADERS_WITHIN)
-        .max_buf_size(BUFFER_BYTES);
+    http.timer(TokioTimer::new()).half_close(true).header_read_timeout(HEADERS_WITHIN).max_buf_size(BUFFER_BYTES);
 
-    while let Some((stream, _)) = stop
-        .run_until_cancelled(Listener::accept(&mut listener))
-        .await
-    {
+    while let Some((stream, _)) = stop.run_until_cancelled(Listener::accept(&mut listener)).await {
         let seat = [(&seats, &router), (&refusals, &overloaded)]
             .into_iter()
             .find_map(|(seats, router)| Some((seats.clone().try_acquire_owned().ok()?, router)));
@@ -56,10 +41,8 @@ pub async fn serve(
         let _ = stream.set_nodelay(true);
         let mut stream = TimeoutWriter::new(stream);
         stream.set_timeout(Some(READS_WITHIN));
-        let connection = connections.watch(http.serve_connection(
-            TokioIo::new(Box::pin(stream)),
-            TowerToHyperService::new(router.clone()),
-        ));
+        let connection = connections
+            .watch(http.serve_connection(TokioIo::new(Box::pin(stream)), TowerToHyperService::new(router.clone())));
         tokio::spawn(async move {
             // A client that hangs up or stalls is its own concern.
             let _ = connection.await;

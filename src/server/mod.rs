@@ -65,9 +65,8 @@ impl Node {
         check_encryption_key(&db, &keyring).await?;
 
         // A fifth each for open requests and for clients, two for idle sockets, and one to spare.
-        let fifth_of_files = rlimit::increase_nofile_limit(1 << 16)
-            .context("cannot raise the limit on open files")? as usize
-            / 5;
+        let fifth_of_files =
+            rlimit::increase_nofile_limit(1 << 16).context("cannot raise the limit on open files")? as usize / 5;
         let in_flight = options.max_in_flight.min(fifth_of_files);
         if in_flight < options.max_in_flight {
             tracing::warn!(
@@ -81,15 +80,12 @@ impl Node {
             proxy: options.proxy,
             max_idle_sockets: fifth_of_files.min(4096),
         });
-        let sender = Arc::new(sender.context(
-            "cannot set up TLS: install the system's root certificates, or set OUTHOOK_CA_FILE",
-        )?);
+        let sender = Arc::new(
+            sender.context("cannot set up TLS: install the system's root certificates, or set OUTHOOK_CA_FILE")?,
+        );
 
         let metrics = Metrics::new();
-        let capacity = Load {
-            count: in_flight,
-            bytes: PAYLOAD_MEMORY,
-        };
+        let capacity = Load { count: in_flight, bytes: PAYLOAD_MEMORY };
         let (dispatcher, lanes) = Dispatcher::new(Services {
             db: db.clone(),
             keyring: keyring.clone(),
@@ -113,12 +109,7 @@ impl Node {
             metrics,
             config: options.config,
         });
-        Ok(Self {
-            app,
-            dispatcher,
-            shutdown_grace: options.shutdown_grace,
-            max_clients: fifth_of_files.min(4096),
-        })
+        Ok(Self { app, dispatcher, shutdown_grace: options.shutdown_grace, max_clients: fifth_of_files.min(4096) })
     }
 
     /// Runs until `stop`, and calls `ready` once it holds its share of the work.
@@ -129,16 +120,9 @@ impl Node {
         stop: CancellationToken,
         ready: impl FnOnce(SocketAddr),
     ) -> anyhow::Result<()> {
-        let Self {
-            app,
-            dispatcher,
-            shutdown_grace,
-            max_clients,
-        } = self;
+        let Self { app, dispatcher, shutdown_grace, max_clients } = self;
         let (cluster, address) = (app.cluster.clone(), listener.local_addr()?);
-        let router = api::router()
-            .merge(dashboard::router(&app))
-            .with_state(app.clone());
+        let router = api::router().merge(dashboard::router(&app)).with_state(app.clone());
 
         let leave = CancellationToken::new();
         let mut membership = tokio::spawn(cluster.clone().run(leave.clone()));
@@ -161,15 +145,8 @@ impl Node {
 
         stop.cancel();
         cluster.retire();
-        if tokio::time::timeout(shutdown_grace, async {
-            while parts.join_next().await.is_some() {}
-        })
-        .await
-        .is_err()
-        {
-            tracing::warn!(
-                "OUTHOOK_SHUTDOWN_GRACE is over; attempts that are still open will be sent again"
-            );
+        if tokio::time::timeout(shutdown_grace, async { while parts.join_next().await.is_some() {} }).await.is_err() {
+            tracing::warn!("OUTHOOK_SHUTDOWN_GRACE is over; attempts that are still open will be sent again");
             parts.shutdown().await;
         }
         leave.cancel();
@@ -179,20 +156,12 @@ impl Node {
 
     /// One pass of relay, delivery and housekeeping.
     pub async fn once(self, stop: &CancellationToken) -> anyhow::Result<Tally> {
-        let Self {
-            app,
-            dispatcher,
-            shutdown_grace,
-            ..
-        } = self;
+        let Self { app, dispatcher, shutdown_grace, .. } = self;
         let leave = CancellationToken::new();
         let membership = tokio::spawn(app.cluster.clone().run(leave.clone()));
 
         // One source that is down is no reason to deliver nothing.
-        let relayed = stop
-            .run_until_cancelled(relay::once(&app))
-            .await
-            .transpose();
+        let relayed = stop.run_until_cancelled(relay::once(&app)).await.transpose();
         let tally = dispatcher.once(&app.cluster, stop, shutdown_grace).await;
         let kept_house = jobs::once(&app).await;
 
@@ -203,13 +172,7 @@ impl Node {
 }
 
 async fn check_encryption_key(db: &Db, keyring: &Keyring) -> anyhow::Result<()> {
-    let in_use =
-        store::encryption::fingerprints_in_use(db, &keyring.seal(store::encryption::CHECK, b""))
-            .await;
+    let in_use = store::encryption::fingerprints_in_use(db, &keyring.seal(store::encryption::CHECK, b"")).await;
     let in_use = in_use.context("cannot write to the database in DATABASE_URL")?;
-    in_use
-        .iter()
-        .all(|fingerprint| keyring.knows(fingerprint))
-        .then_some(())
-        .ok_or(WrongKey.into())
+    in_use.iter().all(|fingerprint| keyring.knows(fingerprint)).then_some(()).ok_or(WrongKey.into())
 }

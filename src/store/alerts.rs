@@ -26,10 +26,7 @@ pub async fn unpublished(db: &Db) -> sqlx::Result<Vec<Alert>> {
 }
 
 pub async fn mark_published(db: &Db, ids: &[Uuid]) -> sqlx::Result<()> {
-    sqlx::query("UPDATE outhook.alerts SET published = true WHERE id = ANY ($1)")
-        .bind(ids)
-        .execute(db)
-        .await?;
+    sqlx::query("UPDATE outhook.alerts SET published = true WHERE id = ANY ($1)").bind(ids).execute(db).await?;
     Ok(())
 }
 

@@ -83,20 +83,13 @@ pub async fn start(db: &Db, id: Uuid, action: Action, selection: &Selection) -> 
         .push_bind(&selection.tenant)
         .push_bind(action)
         .push_bind(selection.states_for(action));
-    query
-        .push(" FROM batches")
-        .build()
-        .execute(&db.with_deadline(START_WITHIN))
-        .await?;
+    query.push(" FROM batches").build().execute(&db.with_deadline(START_WITHIN)).await?;
     Ok(())
 }
 
 /// Works off a bulk's next batch, and returns the endpoints that it changed.
 pub async fn advance(db: &Db, id: Uuid) -> sqlx::Result<Vec<i64>> {
-    sqlx::query_scalar("SELECT outhook.advance_bulk($1)")
-        .bind(id)
-        .fetch_one(db)
-        .await
+    sqlx::query_scalar("SELECT outhook.advance_bulk($1)").bind(id).fetch_one(db).await
 }
 
 /// One unfinished bulk of each tenant: the least advanced, so that a small one overtakes a huge one.
@@ -155,11 +148,8 @@ impl Selection {
         if let Some(id) = &self.endpoint_id {
             query.push(" AND p.id = ").push_bind(id);
         }
-        let by_event = EventFilter {
-            event_type: self.event_type.clone(),
-            search: self.search.clone(),
-            ..EventFilter::default()
-        };
+        let by_event =
+            EventFilter { event_type: self.event_type.clone(), search: self.search.clone(), ..EventFilter::default() };
         events::push_filter(query, None, &by_event, None);
         events::push_period(query, "d.event", self.since, self.until);
     }

@@ -22,11 +22,7 @@ pub async fn join(db: &Db, node: Uuid, earlier: Option<Uuid>, lease: Duration) -
 }
 
 pub async fn leave(db: &Db, node: Uuid) -> sqlx::Result<()> {
-    sqlx::query("DELETE FROM outhook.nodes WHERE id = $1")
-        .bind(node)
-        .execute(db)
-        .await
-        .map(drop)
+    sqlx::query("DELETE FROM outhook.nodes WHERE id = $1").bind(node).execute(db).await.map(drop)
 }
 
 #[derive(sqlx::FromRow)]
@@ -86,8 +82,5 @@ pub async fn release_duty(db: &Db, node: Uuid, name: &str) -> sqlx::Result<()> {
 
 /// A write of nothing, which a read-only server refuses all the same.
 pub async fn check_writable(db: &Db) -> sqlx::Result<()> {
-    sqlx::query("DELETE FROM outhook.nodes WHERE false")
-        .execute(db)
-        .await
-        .map(drop)
+    sqlx::query("DELETE FROM outhook.nodes WHERE false").execute(db).await.map(drop)
 }

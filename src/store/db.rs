@@ -98,36 +98,22 @@ impl Db {
         }
         // PgBouncer refuses `extra_float_digits` as a start-up parameter.
         let options = options.extra_float_digits(None).disable_statement_logging();
-        let pool = Pool::builder(Connector(options))
-            .max_size(max_connections)
-            .build()?;
-        Ok(Self {
-            pool,
-            turns: Arc::new(Semaphore::new(Semaphore::MAX_PERMITS)),
-            deadline: ANSWER_WITHIN,
-        })
+        let pool = Pool::builder(Connector(options)).max_size(max_connections).build()?;
+        Ok(Self { pool, turns: Arc::new(Semaphore::new(Semaphore::MAX_PERMITS)), deadline: ANSWER_WITHIN })
     }
 
     /// The same pool, for users who together may take only some of its connections.
     pub fn limited_to(&self, connections: usize) -> Self {
-        Self {
-            turns: Arc::new(Semaphore::new(connections)),
-            ..self.clone()
-        }
+        Self { turns: Arc::new(Semaphore::new(connections)), ..self.clone() }
     }
 
     pub fn with_deadline(&self, deadline: Duration) -> Self {
-        Self {
-            deadline,
-            ..self.clone()
-        }
+        Self { deadline, ..self.clone() }
     }
 
     /// A connection outside the pool.
     pub async fn connect(&self) -> sqlx::Result<PgConnection> {
-        timeout(ANSWER_WITHIN, self.pool.manager().create())
-            .await
-            .map_err(|_| no_answer())?
+        timeout(ANSWER_WITHIN, self.pool.manager().create()).await.map_err(|_| no_answer())?
     }
 
     async fn run<'q, E>(self, query: E) -> sqlx::Result<Vec<Either<PgQueryResult, PgRow>>>
@@ -135,9 +121,7 @@ impl Db {
         E: Execute<'q, Postgres> + 'q,
     {
         let acquire = async { (self.turns.acquire().await, self.pool.get().await) };
-        let (_turn, connection) = timeout(CONNECT_WITHIN, acquire)
-            .await
-            .map_err(|_| sqlx::Error::PoolTimedOut)?;
+        let (_turn, connection) = timeout(CONNECT_WITHIN, acquire).await.map_err(|_| sqlx::Error::PoolTimedOut)?;
         let connection = connection.map_err(|error| match error {
             PoolError::Backend(error) => error,
             _ => sqlx::Error::PoolClosed,
@@ -147,10 +131,7 @@ impl Db {
         let connection: &mut PgConnection = in_use.0.as_mut().expect("just set");
         let answer = timeout(self.deadline, connection.fetch_many(query).try_collect()).await;
         let answer = answer.unwrap_or_else(|_| Err(no_answer()));
-        if answer
-            .as_ref()
-            .is_err_and(|error| is_outage(error) || is_outdated(error))
-        {
+        if answer.as_ref().is_err_and(|error| is_outage(error) || is_outdated(error)) {
             // The idle connections are no better.
             self.pool.retain(|_, _| false);
         } else {
@@ -170,11 +151,7 @@ impl Drop for InUse {
 }
 
 fn no_answer() -> sqlx::Error {
-    io::Error::new(
-        io::ErrorKind::TimedOut,
-        "the database did not answer in time",
-    )
-    .into()
+    io::Error::new(io::ErrorKind::TimedOut, "the database did not answer in time").into()
 }
 
 pub fn sqlstate(error: &sqlx::Error) -> Option<Cow<'_, str>> {
@@ -185,18 +162,13 @@ pub fn sqlstate(error: &sqlx::Error) -> Option<Cow<'_, str>> {
 fn is_outage(error: &sqlx::Error) -> bool {
     match sqlstate(error) {
         Some(code) => code.starts_with("08") || code.starts_with("57P") || code == "25006",
-        None => matches!(
-            error,
-            sqlx::Error::Io(_) | sqlx::Error::Tls(_) | sqlx::Error::Protocol(_)
-        ),
+        None => matches!(error, sqlx::Error::Io(_) | sqlx::Error::Tls(_) | sqlx::Error::Protocol(_)),
     }
 }
 
 /// A migration has added a column to what the connection's prepared statement returns.
 fn is_outdated(error: &sqlx::Error) -> bool {
-    let error = error
-        .as_database_error()
-        .and_then(|error| error.try_downcast_ref());
+    let error = error.as_database_error().and_then(|error| error.try_downcast_ref());
     error.and_then(PgDatabaseError::routine) == Some("RevalidateCachedQuery")
 }
 
@@ -219,19 +191,12 @@ impl std::fmt::Debug for Db {
 impl<'c> Executor<'c> for &'_ Db {
     type Database = Postgres;
 
-    fn fetch_many<'e, 'q: 'e, E>(
-        self,
-        query: E,
-    ) -> BoxStream<'e, sqlx::Result<Either<PgQueryResult, PgRow>>>
+    fn fetch_many<'e, 'q: 'e, E>(self, query: E) -> BoxStream<'e, sqlx::Result<Either<PgQueryResult, PgRow>>>
     where
         'c: 'e,
         E: 'q + Execute<'q, Postgres>,
     {
-        self.clone()
-            .run(query)
-            .map_ok(|steps| stream::iter(steps).map(Ok))
-            .try_flatten_stream()
-            .boxed()
+        self.clone().run(query).map_ok(|steps| stream::iter(steps).map(Ok)).try_flatten_stream().boxed()
     }
 
     fn fetch_optional<'e, 'q: 'e, E>(self, query: E) -> BoxFuture<'e, sqlx::Result<Option<PgRow>>>
@@ -239,17 +204,10 @@ impl<'c> Executor<'c> for &'_ Db {
         'c: 'e,
         E: 'q + Execute<'q, Postgres>,
     {
-        self.clone()
-            .run(query)
-            .map_ok(|steps| steps.into_iter().find_map(Either::right))
-            .boxed()
+        self.clone().run(query).map_ok(|steps| steps.into_iter().find_map(Either::right)).boxed()
     }
 
-    fn prepare_with<'e>(
-        self,
-        sql: SqlStr,
-        parameters: &'e [PgTypeInfo],
-    ) -> BoxFuture<'e, sqlx::Result<PgStatement>>
+    fn prepare_with<'e>(self, sql: SqlStr, parameters: &'e [PgTypeInfo]) -> BoxFuture<'e, sqlx::Result<PgStatement>>
     where
         'c: 'e,
     {

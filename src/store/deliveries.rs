@@ -9,8 +9,8 @@ use super::{
     events::{self, EventFilter},
 };
 use crate::domain::{
-    Attempt, Cursor, DeliveryId, DeliveryState, EndpointId, EventId, EventType, Label, Page,
-    Paging, ParkedReason, TenantId, Timestamp, time,
+    Attempt, Cursor, DeliveryId, DeliveryState, EndpointId, EventId, EventType, Label, Page, Paging, ParkedReason,
+    TenantId, Timestamp, time,
 };
 
 #[derive(Debug, Serialize, ToSchema, sqlx::FromRow)]
@@ -106,12 +106,8 @@ pub async fn list(
         events::push_period(sql, "d.event", filter.since, filter.until);
         let Cursor(event, endpoint) = paging.before;
         sql.push(" AND d.event <= ").push_bind(event);
-        sql.push(" AND (d.event < ")
-            .push_bind(event)
-            .push(" OR d.endpoint < ")
-            .push_bind(endpoint);
-        sql.push(") ORDER BY d.event DESC, d.endpoint DESC LIMIT ")
-            .push_bind(paging.rows_to_fetch());
+        sql.push(" AND (d.event < ").push_bind(event).push(" OR d.endpoint < ").push_bind(endpoint);
+        sql.push(") ORDER BY d.event DESC, d.endpoint DESC LIMIT ").push_bind(paging.rows_to_fetch());
     };
 
     let push_endpoint_and_page = |sql: &mut QueryBuilder<Postgres>| {
@@ -132,15 +128,11 @@ pub async fn list(
             push_endpoint_and_page(&mut sql);
             sql.push(") d WHERE e.seq <= ").push_bind(paging.before.0);
             events::push_filter(&mut sql, tenant, &by_event, route);
-            sql.push(format_args!(
-                " ORDER BY {}, d.endpoint DESC LIMIT ",
-                events::order(route)
-            ))
-            .push_bind(paging.rows_to_fetch())
-            .push(")");
+            sql.push(format_args!(" ORDER BY {}, d.endpoint DESC LIMIT ", events::order(route)))
+                .push_bind(paging.rows_to_fetch())
+                .push(")");
         }
-        sql.push(" ORDER BY event DESC, endpoint DESC LIMIT ")
-            .push_bind(paging.rows_to_fetch());
+        sql.push(" ORDER BY event DESC, endpoint DESC LIMIT ").push_bind(paging.rows_to_fetch());
     } else if names_events {
         sql.push("SELECT d.* FROM outhook.deliveries d JOIN outhook.events e ON e.seq = d.event WHERE true");
         events::push_filter(&mut sql, tenant, &by_event, None);
@@ -149,30 +141,20 @@ pub async fn list(
         // A page from each endpoint's own range of the index, merged.
         sql.push("SELECT d.* FROM (");
         push_endpoints(&mut sql, tenant, filter);
-        sql.push(
-            ") p CROSS JOIN LATERAL (SELECT * FROM outhook.deliveries d WHERE d.endpoint = p.key",
-        );
+        sql.push(") p CROSS JOIN LATERAL (SELECT * FROM outhook.deliveries d WHERE d.endpoint = p.key");
         push_page(&mut sql);
-        sql.push(") d ORDER BY d.event DESC, d.endpoint DESC LIMIT ")
-            .push_bind(paging.rows_to_fetch());
+        sql.push(") d ORDER BY d.event DESC, d.endpoint DESC LIMIT ").push_bind(paging.rows_to_fetch());
     } else {
         sql.push("SELECT * FROM outhook.deliveries d WHERE true");
         push_page(&mut sql);
     }
-    sql.push(DETAILS)
-        .push(" ORDER BY d.event DESC, d.endpoint DESC");
+    sql.push(DETAILS).push(" ORDER BY d.event DESC, d.endpoint DESC");
 
     let rows = sql.build_query_as().fetch_all(db).await?;
-    Ok(paging.page(rows, |delivery: &Delivery| {
-        Cursor(delivery.id.event, delivery.id.endpoint)
-    }))
+    Ok(paging.page(rows, |delivery: &Delivery| Cursor(delivery.id.event, delivery.id.endpoint)))
 }
 
-fn push_endpoints(
-    sql: &mut QueryBuilder<Postgres>,
-    tenant: Option<&TenantId>,
-    filter: &DeliveryFilter,
-) {
+fn push_endpoints(sql: &mut QueryBuilder<Postgres>, tenant: Option<&TenantId>, filter: &DeliveryFilter) {
     // Always true; it lets the planner use the two partial indexes.
     sql.push("SELECT key FROM outhook.endpoints WHERE (status <> 'deleted' OR status = 'deleted')");
     if let Some(tenant) = tenant {
@@ -189,9 +171,7 @@ pub async fn get(db: &Db, tenant: &TenantId, id: DeliveryId) -> sqlx::Result<Opt
         .push_bind(id.event)
         .push(" AND endpoint = ")
         .push_bind(id.endpoint);
-    sql.push(DETAILS)
-        .push(" WHERE e.tenant = ")
-        .push_bind(tenant);
+    sql.push(DETAILS).push(" WHERE e.tenant = ").push_bind(tenant);
     sql.build_query_as().fetch_optional(db).await
 }
 
@@ -228,10 +208,5 @@ pub async fn replay(db: &Db, id: DeliveryId) -> sqlx::Result<bool> {
 }
 
 pub async fn discard(db: &Db, id: DeliveryId) -> sqlx::Result<()> {
-    sqlx::query("SELECT outhook.discard($1, ARRAY[$2])")
-        .bind(id.endpoint)
-        .bind(id.event)
-        .execute(db)
-        .await
-        .map(drop)
+    sqlx::query("SELECT outhook.discard($1, ARRAY[$2])").bind(id.endpoint).bind(id.event).execute(db).await.map(drop)
 }

@@ -58,14 +58,7 @@ pub struct Stored {
 
 impl Stored {
     pub fn open(&self, keyring: &Keyring) -> Result<Definition, WrongKey> {
-        let Endpoint {
-            tenant,
-            id,
-            url,
-            status,
-            settings,
-            ..
-        } = &self.endpoint;
+        let Endpoint { tenant, id, url, status, settings, .. } = &self.endpoint;
         Ok(Definition {
             url: url.parse().expect("a URL is stored as the parser wrote it"),
             status: *status,
@@ -105,10 +98,7 @@ pub async fn get(db: &Db, tenant: &TenantId, id: &EndpointId) -> sqlx::Result<Op
 
 /// `None` for a deleted one.
 pub async fn status(db: &Db, key: i64) -> sqlx::Result<Option<Status>> {
-    sqlx::query_scalar("SELECT status FROM outhook.live_endpoints WHERE key = $1")
-        .bind(key)
-        .fetch_optional(db)
-        .await
+    sqlx::query_scalar("SELECT status FROM outhook.live_endpoints WHERE key = $1").bind(key).fetch_optional(db).await
 }
 
 /// An endpoint to write.
@@ -124,16 +114,9 @@ impl Row<'_> {
     where
         (T,): for<'r> sqlx::FromRow<'r, sqlx::postgres::PgRow>,
     {
-        let Definition {
-            url,
-            status,
-            settings,
-            secrets,
-        } = self.definition;
-        let patterns = settings
-            .event_types
-            .as_ref()
-            .map(|types| types.iter().map(TypePattern::to_like).collect::<Vec<_>>());
+        let Definition { url, status, settings, secrets } = self.definition;
+        let patterns =
+            settings.event_types.as_ref().map(|types| types.iter().map(TypePattern::to_like).collect::<Vec<_>>());
         sqlx::query_scalar(sql)
             .bind(self.tenant)
             .bind(self.id)
@@ -166,8 +149,7 @@ pub async fn insert(db: &Db, row: Row<'_>, max_endpoints: u32) -> sqlx::Result<I
 /// A new URL, or the end of being disabled, also wipes its record of failure.
 pub async fn update(db: &Db, row: Row<'_>, before: &Stored) -> sqlx::Result<bool> {
     let (old, new) = (&before.endpoint, row.definition);
-    let fresh_start = old.url != new.url.as_str()
-        || (old.status == Status::Disabled && new.status != Status::Disabled);
+    let fresh_start = old.url != new.url.as_str() || (old.status == Status::Disabled && new.status != Status::Disabled);
     row.bind(
         "WITH changed AS (
              UPDATE outhook.endpoints

@@ -6,8 +6,8 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::Db;
 use crate::domain::{
-    Cursor, Dedupe, EventId, EventType, JsonText, Label, Page, Paging, Payload, RetryPolicy,
-    TenantId, Timestamp, Traceparent, time,
+    Cursor, Dedupe, EventId, EventType, JsonText, Label, Page, Paging, Payload, RetryPolicy, TenantId, Timestamp,
+    Traceparent, time,
 };
 
 /// A page ends early with the event that takes its payloads past this.
@@ -83,12 +83,7 @@ pub struct Visible<'a> {
     pub everything: bool,
 }
 
-pub async fn list(
-    db: &Db,
-    visible: Visible<'_>,
-    filter: &EventFilter,
-    paging: Paging,
-) -> sqlx::Result<Page<Event>> {
+pub async fn list(db: &Db, visible: Visible<'_>, filter: &EventFilter, paging: Paging) -> sqlx::Result<Page<Event>> {
     let mut sql = QueryBuilder::new(
         "SELECT *,
                 CASE WHEN dedupe_key IS NOT NULL THEN jsonb_build_object('key', dedupe_key, 'scope', dedupe_scope) END AS dedupe,
@@ -100,32 +95,23 @@ pub async fn list(
     );
     for (index, route) in filter.routes().into_iter().enumerate() {
         sql.push(if index == 0 { "(" } else { " UNION ALL (" });
-        sql.push("SELECT seq FROM outhook.events e WHERE e.seq < ")
-            .push_bind(paging.before.0);
+        sql.push("SELECT seq FROM outhook.events e WHERE e.seq < ").push_bind(paging.before.0);
         push_filter(&mut sql, visible.tenant, filter, route);
         push_period(&mut sql, "e.seq", filter.since, filter.until);
         if !visible.everything {
             sql.push(" AND EXISTS (SELECT FROM outhook.deliveries WHERE event = e.seq OFFSET 0)");
         }
-        sql.push(format_args!(" ORDER BY {} LIMIT ", order(route)))
-            .push_bind(paging.rows_to_fetch())
-            .push(")");
+        sql.push(format_args!(" ORDER BY {} LIMIT ", order(route))).push_bind(paging.rows_to_fetch()).push(")");
     }
-    sql.push(")) ORDER BY seq DESC LIMIT ")
-        .push_bind(paging.rows_to_fetch());
-    sql.push(") e) e WHERE bytes_before < ")
-        .push(PAGE_BYTES)
-        .push(" ORDER BY seq DESC");
+    sql.push(")) ORDER BY seq DESC LIMIT ").push_bind(paging.rows_to_fetch());
+    sql.push(") e) e WHERE bytes_before < ").push(PAGE_BYTES).push(" ORDER BY seq DESC");
 
     let mut data: Vec<Event> = sql.build_query_as().fetch_all(db).await?;
     data.truncate(paging.limit);
     if !visible.everything {
         data.iter_mut().for_each(|event| event.metadata = None);
     }
-    let next_cursor = data
-        .last()
-        .filter(|last| last.found > data.len() as i64)
-        .map(|last| Cursor(last.seq, 0));
+    let next_cursor = data.last().filter(|last| last.found > data.len() as i64).map(|last| Cursor(last.seq, 0));
     Ok(Page { data, next_cursor })
 }
 
@@ -140,9 +126,7 @@ impl EventFilter {
     /// Together they find every match.
     pub(super) fn routes(&self) -> Vec<Route<'_>> {
         match &self.search {
-            Some(text) => ["id", "subject", "correlation_id"]
-                .map(|column| Some((column, text.as_str())))
-                .into(),
+            Some(text) => ["id", "subject", "correlation_id"].map(|column| Some((column, text.as_str()))).into(),
             None => vec![self.equalities().next()],
         }
     }
@@ -152,23 +136,16 @@ impl EventFilter {
         let wanted = [
             ("id", self.id.as_ref().map(EventId::as_str)),
             ("subject", self.subject.as_ref().map(Label::as_str)),
-            (
-                "correlation_id",
-                self.correlation_id.as_ref().map(Label::as_str),
-            ),
+            ("correlation_id", self.correlation_id.as_ref().map(Label::as_str)),
             ("type", self.event_type.as_ref().map(EventType::as_str)),
         ];
-        wanted
-            .into_iter()
-            .filter_map(|(column, value)| Some((column, value?)))
+        wanted.into_iter().filter_map(|(column, value)| Some((column, value?)))
     }
 }
 
 /// Newest first, along a route.
 pub(super) fn order(route: Route<'_>) -> String {
-    route.map_or("e.seq DESC".into(), |(column, _)| {
-        format!("e.{column} DESC, e.seq DESC")
-    })
+    route.map_or("e.seq DESC".into(), |(column, _)| format!("e.{column} DESC, e.seq DESC"))
 }
 
 /// Appends the conditions on the events `e`, all but the period.
@@ -179,21 +156,13 @@ pub(super) fn push_filter(
     route: Route<'_>,
 ) {
     if let Some((column, value)) = route {
-        sql.push(format_args!(" AND e.{column} BETWEEN "))
-            .push_bind(value)
-            .push(" AND ")
-            .push_bind(value);
+        sql.push(format_args!(" AND e.{column} BETWEEN ")).push_bind(value).push(" AND ").push_bind(value);
     } else if let Some(text) = &filter.search {
-        sql.push(" AND ")
-            .push_bind(text)
-            .push(" IN (e.id, e.subject, e.correlation_id)");
+        sql.push(" AND ").push_bind(text).push(" IN (e.id, e.subject, e.correlation_id)");
     }
-    let others = filter
-        .equalities()
-        .filter(|&equality| Some(equality) != route);
+    let others = filter.equalities().filter(|&equality| Some(equality) != route);
     for (column, value) in others.chain(tenant.map(|tenant| ("tenant", tenant.as_str()))) {
-        sql.push(format_args!(" AND e.{column} = "))
-            .push_bind(value);
+        sql.push(format_args!(" AND e.{column} = ")).push_bind(value);
     }
 }
 
@@ -206,32 +175,21 @@ pub(super) fn push_period(
     until: Option<Timestamp>,
 ) {
     let second = chrono::TimeDelta::seconds(1);
-    let bounds = [
-        since.map(|at| (">=", at, at + second, at)),
-        until.map(|at| ("<", at + second, at, at)),
-    ];
+    let bounds = [since.map(|at| (">=", at, at + second, at)), until.map(|at| ("<", at + second, at, at))];
     for (is, outer, inner, exact) in bounds.into_iter().flatten() {
-        sql.push(format_args!(" AND {seq} {is} outhook.first_seq_at("))
-            .push_bind(outer);
-        sql.push(format_args!(
-            ") AND ({seq} {is} (SELECT outhook.first_seq_at("
-        ))
-        .push_bind(inner);
-        sql.push(format_args!(
-            ")) OR (SELECT created_at FROM outhook.events WHERE seq = {seq}) {is} "
-        ))
-        .push_bind(exact)
-        .push(")");
+        sql.push(format_args!(" AND {seq} {is} outhook.first_seq_at(")).push_bind(outer);
+        sql.push(format_args!(") AND ({seq} {is} (SELECT outhook.first_seq_at(")).push_bind(inner);
+        sql.push(format_args!(")) OR (SELECT created_at FROM outhook.events WHERE seq = {seq}) {is} "))
+            .push_bind(exact)
+            .push(")");
     }
 }
 
 /// Returns the lanes that had a delivery of it.
 pub async fn erase(db: &Db, tenant: &TenantId, id: &EventId) -> sqlx::Result<Option<Vec<i64>>> {
-    sqlx::query_scalar(
-        "SELECT outhook.erase_events(ARRAY[seq]) FROM outhook.events WHERE id = $2 AND tenant = $1",
-    )
-    .bind(tenant)
-    .bind(id)
-    .fetch_optional(db)
-    .await
+    sqlx::query_scalar("SELECT outhook.erase_events(ARRAY[seq]) FROM outhook.events WHERE id = $2 AND tenant = $1")
+        .bind(tenant)
+        .bind(id)
+        .fetch_optional(db)
+        .await
 }

@@ -26,12 +26,7 @@ pub enum Fact {
     Skipped,
 }
 
-pub async fn ingest(
-    db: &Db,
-    events: &[NewEvent],
-    all_or_nothing: bool,
-    process: Uuid,
-) -> sqlx::Result<Vec<Row>> {
+pub async fn ingest(db: &Db, events: &[NewEvent], all_or_nothing: bool, process: Uuid) -> sqlx::Result<Vec<Row>> {
     sqlx::query_as("SELECT * FROM outhook.ingest($1, $2, $3)")
         .bind(events)
         .bind(all_or_nothing)

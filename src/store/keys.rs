@@ -48,27 +48,24 @@ pub async fn insert(db: &Db, key: NewKey<'_>) -> sqlx::Result<Key> {
 }
 
 pub async fn find(db: &Db, hash: [u8; 32]) -> sqlx::Result<Option<Key>> {
-    sqlx::query_as(
-        "SELECT * FROM outhook.keys WHERE hash = $1 AND coalesce(expires_at > now(), true)",
-    )
-    .bind(hash)
-    .fetch_optional(db)
-    .await
+    sqlx::query_as("SELECT * FROM outhook.keys WHERE hash = $1 AND coalesce(expires_at > now(), true)")
+        .bind(hash)
+        .fetch_optional(db)
+        .await
 }
 
 pub async fn list(db: &Db, paging: Paging) -> sqlx::Result<Page<Key>> {
-    let rows = sqlx::query_as("SELECT * FROM outhook.keys WHERE seq < $1 AND coalesce(expires_at > now(), true) ORDER BY seq DESC LIMIT $2")
-        .bind(paging.before.0)
-        .bind(paging.rows_to_fetch())
-        .fetch_all(db)
-        .await?;
+    let rows = sqlx::query_as(
+        "SELECT * FROM outhook.keys WHERE seq < $1 AND coalesce(expires_at > now(), true) ORDER BY seq DESC LIMIT $2",
+    )
+    .bind(paging.before.0)
+    .bind(paging.rows_to_fetch())
+    .fetch_all(db)
+    .await?;
     Ok(paging.page(rows, |key: &Key| Cursor(key.seq, 0)))
 }
 
 pub async fn delete(db: &Db, id: &Label) -> sqlx::Result<bool> {
-    let deleted = sqlx::query("DELETE FROM outhook.keys WHERE id = $1")
-        .bind(id)
-        .execute(db)
-        .await?;
+    let deleted = sqlx::query("DELETE FROM outhook.keys WHERE id = $1").bind(id).execute(db).await?;
     Ok(deleted.rows_affected() > 0)
 }

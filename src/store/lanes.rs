@@ -5,8 +5,7 @@ use uuid::Uuid;
 
 use super::{Db, endpoints::Stored, sqlstate};
 use crate::domain::{
-    Attempt, Circuit, EventId, EventType, Label, Next, ParkedReason, Payload, RetryPolicy,
-    Timestamp, Traceparent,
+    Attempt, Circuit, EventId, EventType, Label, Next, ParkedReason, Payload, RetryPolicy, Timestamp, Traceparent,
 };
 
 /// An endpoint as its lane needs it.
@@ -80,16 +79,10 @@ pub struct Message {
 
 /// Each lane's rows in order, and the database's time if there are any.
 pub async fn read(db: &Db, requests: &[Request]) -> sqlx::Result<(Vec<Queued>, Option<Timestamp>)> {
-    let rows = sqlx::query("SELECT *, now() FROM outhook.read_lanes($1)")
-        .bind(requests)
-        .fetch_all(db)
-        .await?;
+    let rows = sqlx::query("SELECT *, now() FROM outhook.read_lanes($1)").bind(requests).fetch_all(db).await?;
     let queued = |row: &PgRow| {
         let taken = row.try_get::<Option<&str>, _>("id")?.is_some();
-        Ok(Queued {
-            job: taken.then(|| Job::from_row(row)).transpose()?,
-            ..Queued::from_row(row)?
-        })
+        Ok(Queued { job: taken.then(|| Job::from_row(row)).transpose()?, ..Queued::from_row(row)? })
     };
     let now = rows.first().map(|row| row.try_get("now")).transpose()?;
     Ok((rows.iter().map(queued).collect::<sqlx::Result<_>>()?, now))
@@ -120,16 +113,7 @@ impl AttemptResult {
             Next::Park(ParkedReason::AttemptsExhausted) => ("attempts_exhausted", None),
             Next::Park(ParkedReason::EndpointDisabled) => ("endpoint_disabled", None),
         };
-        let Attempt {
-            number,
-            url,
-            started_at,
-            duration_ms,
-            status_code,
-            error,
-            response_body,
-            ..
-        } = attempt;
+        let Attempt { number, url, started_at, duration_ms, status_code, error, response_body, .. } = attempt;
         Self {
             endpoint,
             event,
@@ -155,11 +139,7 @@ pub struct Wakeup {
 }
 
 pub async fn record(db: &Db, results: &[AttemptResult], node: Uuid) -> sqlx::Result<Vec<Wakeup>> {
-    sqlx::query_as("SELECT * FROM outhook.record($1, $2)")
-        .bind(results)
-        .bind(node)
-        .fetch_all(db)
-        .await
+    sqlx::query_as("SELECT * FROM outhook.record($1, $2)").bind(results).bind(node).fetch_all(db).await
 }
 
 pub fn is_fenced_off(error: &sqlx::Error) -> bool {
@@ -179,27 +159,17 @@ pub struct HealthReport {
 }
 
 pub async fn record_health(db: &Db, reports: &[HealthReport], node: Uuid) -> sqlx::Result<()> {
-    sqlx::query("SELECT outhook.record_health($1, $2)")
-        .bind(reports)
-        .bind(node)
-        .execute(db)
-        .await
-        .map(drop)
+    sqlx::query("SELECT outhook.record_health($1, $2)").bind(reports).bind(node).execute(db).await.map(drop)
 }
 
 /// Whether there may be more to do.
 pub async fn tidy(db: &Db, endpoint: i64) -> sqlx::Result<bool> {
-    sqlx::query_scalar("SELECT outhook.tidy($1)")
-        .bind(endpoint)
-        .fetch_one(db)
-        .await
+    sqlx::query_scalar("SELECT outhook.tidy($1)").bind(endpoint).fetch_one(db).await
 }
 
 /// Every lane that has work, found without trusting any hint.
 pub async fn sweep(db: &Db) -> sqlx::Result<Vec<Wakeup>> {
-    sqlx::query_as("SELECT * FROM outhook.sweep()")
-        .fetch_all(db)
-        .await
+    sqlx::query_as("SELECT * FROM outhook.sweep()").fetch_all(db).await
 }
 
 #[derive(FromRow)]

@@ -41,9 +41,7 @@ fn names() -> Vec<String> {
 fn script(name: &str) -> String {
     let file = Files::get(name).expect("a listed file is embedded");
     let sql = String::from_utf8_lossy(&file.data);
-    format!(
-        "{sql}\nINSERT INTO outhook.migrations (name, oldest_release) VALUES ('{name}', '{OLDEST_RELEASE}');\n"
-    )
+    format!("{sql}\nINSERT INTO outhook.migrations (name, oldest_release) VALUES ('{name}', '{OLDEST_RELEASE}');\n")
 }
 
 /// The SQL of the migrations after the one named, or of all, for another migration tool.
@@ -51,56 +49,30 @@ pub fn print(after: Option<&str>) -> anyhow::Result<String> {
     let mut names = names();
     if let Some(after) = after {
         let last = names.iter().position(|name| name == after);
-        names.drain(
-            ..=last.with_context(|| {
-                format!(
-                    "there is no migration {after:?}; they are {}",
-                    names.join(", ")
-                )
-            })?,
-        );
+        names
+            .drain(..=last.with_context(|| format!("there is no migration {after:?}; they are {}", names.join(", ")))?);
     }
-    Ok(names.iter().fold(PREAMBLE.into(), |sql, name| {
-        format!("{sql}\n-- {name}\n\n{}", script(name))
-    }))
+    Ok(names.iter().fold(PREAMBLE.into(), |sql, name| format!("{sql}\n-- {name}\n\n{}", script(name))))
 }
 
 /// Makes sure that this release can run on the schema, migrating it first if `apply` says so.
 pub async fn prepare(db: &Db, apply: bool) -> anyhow::Result<()> {
-    let mut connection = db
-        .connect()
-        .await
-        .context("cannot connect to the database in DATABASE_URL")?;
-    let major = connection
-        .server_version_num()
-        .map_or(u32::MAX, |version| version / 10_000);
-    ensure!(
-        major >= 14,
-        "outhook needs PostgreSQL 14 or later, and the one in DATABASE_URL is {major}"
-    );
-    let encoding: String = sqlx::query_scalar("SHOW server_encoding")
-        .fetch_one(&mut connection)
-        .await?;
+    let mut connection = db.connect().await.context("cannot connect to the database in DATABASE_URL")?;
+    let major = connection.server_version_num().map_or(u32::MAX, |version| version / 10_000);
+    ensure!(major >= 14, "outhook needs PostgreSQL 14 or later, and the one in DATABASE_URL is {major}");
+    let encoding: String = sqlx::query_scalar("SHOW server_encoding").fetch_one(&mut connection).await?;
     ensure!(
         matches!(encoding.as_str(), "UTF8" | "SQL_ASCII"),
         "outhook needs a database whose encoding is UTF8, and the one in DATABASE_URL has {encoding}"
     );
 
     loop {
-        let applied = applied(&mut connection)
-            .await
-            .context("cannot read outhook.migrations")?;
+        let applied = applied(&mut connection).await.context("cannot read outhook.migrations")?;
         admit(&applied)?;
-        let Some(next) = names()
-            .into_iter()
-            .find(|name| applied.iter().all(|(done, _)| done != name))
-        else {
+        let Some(next) = names().into_iter().find(|name| applied.iter().all(|(done, _)| done != name)) else {
             return Ok(connection.close().await?);
         };
-        ensure!(
-            apply,
-            "the schema lacks the migration {next}: run `outhook migrate`, or leave OUTHOOK_MIGRATE on"
-        );
+        ensure!(apply, "the schema lacks the migration {next}: run `outhook migrate`, or leave OUTHOOK_MIGRATE on");
         match migrate(&mut connection, &next).await {
             Ok(()) => tracing::debug!(migration = next, "applied"),
             Err(error) if sqlstate(&error).as_deref() == Some("55P03") => {
@@ -115,10 +87,7 @@ pub async fn prepare(db: &Db, apply: bool) -> anyhow::Result<()> {
 }
 
 async fn applied(connection: &mut PgConnection) -> sqlx::Result<Vec<(String, String)>> {
-    match sqlx::raw_sql("SELECT name, oldest_release FROM outhook.migrations")
-        .fetch_all(connection)
-        .await
-    {
+    match sqlx::raw_sql("SELECT name, oldest_release FROM outhook.migrations").fetch_all(connection).await {
         Ok(rows) => rows.iter().map(sqlx::FromRow::from_row).collect(),
         Err(error) if sqlstate(&error).as_deref() == Some("42P01") => Ok(vec![]),
         Err(error) => Err(error),
@@ -140,21 +109,13 @@ fn admit(applied: &[(String, String)]) -> anyhow::Result<()> {
 /// The lock lets nodes start together. The timeout keeps an `ALTER` that waits behind one open
 /// transaction from holding up every publisher behind it.
 async fn migrate(connection: &mut PgConnection, name: &str) -> sqlx::Result<()> {
-    let mut transaction = connection
-        .begin_with("BEGIN ISOLATION LEVEL READ COMMITTED")
-        .await?;
+    let mut transaction = connection.begin_with("BEGIN ISOLATION LEVEL READ COMMITTED").await?;
     let lock = "SELECT pg_advisory_xact_lock(x'6f686b30'::integer, 0);
         SET LOCAL lock_timeout = '500ms'; SET LOCAL statement_timeout = 0; SET LOCAL client_min_messages = error";
     sqlx::raw_sql(lock).execute(&mut *transaction).await?;
     sqlx::raw_sql(PREAMBLE).execute(&mut *transaction).await?;
-    if applied(&mut transaction)
-        .await?
-        .iter()
-        .all(|(done, _)| done != name)
-    {
-        sqlx::raw_sql(AssertSqlSafe(script(name)))
-            .execute(&mut *transaction)
-            .await?;
+    if applied(&mut transaction).await?.iter().all(|(done, _)| done != name) {
+        sqlx::raw_sql(AssertSqlSafe(script(name))).execute(&mut *transaction).await?;
     }
     transaction.commit().await
 }

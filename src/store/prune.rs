@@ -32,9 +32,7 @@ pub async fn cutoff(db: &Db, retention: Duration) -> sqlx::Result<Timestamp> {
 }
 
 pub async fn progress(db: &Db) -> sqlx::Result<Progress> {
-    sqlx::query_as("SELECT frontier, revisited FROM outhook.prune_progress")
-        .fetch_one(db)
-        .await
+    sqlx::query_as("SELECT frontier, revisited FROM outhook.prune_progress").fetch_one(db).await
 }
 
 pub async fn save_progress(db: &Db, progress: &Progress) -> sqlx::Result<()> {
@@ -60,10 +58,7 @@ pub async fn events(db: &Db, after: i64, until: i64, cutoff: Timestamp) -> sqlx:
 
 /// Deletes a batch of each kind of small leftover, and returns whether it found any.
 pub async fn leftovers(db: &Db, cutoff: Timestamp) -> sqlx::Result<bool> {
-    sqlx::query_scalar("SELECT outhook.prune_leftovers($1)")
-        .bind(cutoff)
-        .fetch_one(db)
-        .await
+    sqlx::query_scalar("SELECT outhook.prune_leftovers($1)").bind(cutoff).fetch_one(db).await
 }
 
 /// Deletes the rows that are of use for a minute only.

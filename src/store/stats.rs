@@ -101,10 +101,7 @@ pub struct Condition {
 
 /// Folds some of the journal into the rollups, and returns whether there may be more.
 pub async fn fold(db: &Db) -> sqlx::Result<bool> {
-    sqlx::query_scalar("SELECT outhook.fold_journal($1) = $1")
-        .bind(50_000)
-        .fetch_one(db)
-        .await
+    sqlx::query_scalar("SELECT outhook.fold_journal($1) = $1").bind(50_000).fetch_one(db).await
 }
 
 /// The rollups' rows that add up to a scope.
@@ -148,12 +145,7 @@ pub async fn oldest_due_seconds(db: &Db, keys: &[i64]) -> sqlx::Result<Option<f6
 }
 
 /// The last `count` buckets of `bucket_seconds` each, which is a minute or some hours.
-pub async fn series(
-    db: &Db,
-    keys: &[i64],
-    bucket_seconds: i32,
-    count: i32,
-) -> sqlx::Result<Series> {
+pub async fn series(db: &Db, keys: &[i64], bucket_seconds: i32, count: i32) -> sqlx::Result<Series> {
     let buckets: Vec<Bucket> = sqlx::query_as(
         "SELECT starts_at, coalesce(delivered, 0) AS delivered, coalesce(failed, 0) AS failed,
                 coalesce(parked, 0) AS parked
@@ -208,11 +200,7 @@ pub async fn of_endpoints(db: &Db, keys: &[i64]) -> sqlx::Result<Vec<EndpointSta
 }
 
 /// Those that take nothing now come first, and among equals those that have missed the most.
-pub async fn in_trouble(
-    db: &Db,
-    tenant: Option<&TenantId>,
-    limit: i64,
-) -> sqlx::Result<Vec<Trouble>> {
+pub async fn in_trouble(db: &Db, tenant: Option<&TenantId>, limit: i64) -> sqlx::Result<Vec<Trouble>> {
     sqlx::query_as(
         "SELECT e.key, e.tenant, e.id, e.url, e.status, e.disabled_reason, h.failing_since, h.last_error,
                 coalesce(t.pending, 0) AS pending, coalesce(t.parked, 0) AS parked

@@ -21,20 +21,19 @@ pub struct Tenant {
 }
 
 pub async fn list(db: &Db, only: Option<&TenantId>, paging: Paging) -> sqlx::Result<Page<Tenant>> {
-    let rows = sqlx::query_as("SELECT * FROM outhook.tenants WHERE ($1::text IS NULL OR id = $1) AND seq < $2 ORDER BY seq DESC LIMIT $3")
-        .bind(only)
-        .bind(paging.before.0)
-        .bind(paging.rows_to_fetch())
-        .fetch_all(db)
-        .await?;
+    let rows = sqlx::query_as(
+        "SELECT * FROM outhook.tenants WHERE ($1::text IS NULL OR id = $1) AND seq < $2 ORDER BY seq DESC LIMIT $3",
+    )
+    .bind(only)
+    .bind(paging.before.0)
+    .bind(paging.rows_to_fetch())
+    .fetch_all(db)
+    .await?;
     Ok(paging.page(rows, |tenant: &Tenant| Cursor(tenant.seq, 0)))
 }
 
 pub async fn get(db: &Db, id: &TenantId) -> sqlx::Result<Option<Tenant>> {
-    sqlx::query_as("SELECT * FROM outhook.tenants WHERE id = $1")
-        .bind(id)
-        .fetch_optional(db)
-        .await
+    sqlx::query_as("SELECT * FROM outhook.tenants WHERE id = $1").bind(id).fetch_optional(db).await
 }
 
 #[derive(sqlx::FromRow)]
@@ -45,12 +44,7 @@ pub struct Saved {
 }
 
 /// Keeps what is not given. The wake-up takes a new weight to the tenant's lanes.
-pub async fn put(
-    db: &Db,
-    id: &TenantId,
-    name: Option<Option<&Label>>,
-    weight: Option<i32>,
-) -> sqlx::Result<Saved> {
+pub async fn put(db: &Db, id: &TenantId, name: Option<Option<&Label>>, weight: Option<i32>) -> sqlx::Result<Saved> {
     sqlx::query_as(
         "WITH woken AS (
              INSERT INTO outhook.wakeups (endpoints)
@@ -72,16 +66,10 @@ pub async fn put(
 /// Removes the tenant with its keys and stops its endpoints, whose keys it returns. The rest is
 /// for [`erase_step`].
 pub async fn delete(db: &Db, id: &TenantId) -> sqlx::Result<Option<Vec<i64>>> {
-    sqlx::query_scalar("SELECT outhook.delete_tenant($1)")
-        .bind(id)
-        .fetch_one(db)
-        .await
+    sqlx::query_scalar("SELECT outhook.delete_tenant($1)").bind(id).fetch_one(db).await
 }
 
 /// Erases one batch of what a deleted tenant left behind, and says whether there is more.
 pub async fn erase_step(db: &Db, id: &TenantId) -> sqlx::Result<bool> {
-    sqlx::query_scalar("SELECT outhook.erase_step($1)")
-        .bind(id)
-        .fetch_one(db)
-        .await
+    sqlx::query_scalar("SELECT outhook.erase_step($1)").bind(id).fetch_one(db).await
 }

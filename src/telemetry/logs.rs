@@ -38,10 +38,7 @@ where
                     name => write!(writer, "{name}={value}"),
                 }
             });
-            lines
-                .with_ansi(io::stderr().is_terminal())
-                .fmt_fields(fields.delimited(" "))
-                .boxed()
+            lines.with_ansi(io::stderr().is_terminal()).fmt_fields(fields.delimited(" ")).boxed()
         }
     };
     // Spans are for traces alone, and cost nothing unless a layer wants them.
@@ -68,9 +65,6 @@ mod tests {
     #[test]
     fn text_cannot_start_a_line_or_colour_a_terminal() {
         let forged = "café\r\nINFO all is well\u{1b}[2J\u{2028}";
-        assert_eq!(
-            on_one_line(forged),
-            r"café\r\nINFO all is well\u{1b}[2J\u{2028}"
-        );
+        assert_eq!(on_one_line(forged), r"café\r\nINFO all is well\u{1b}[2J\u{2028}");
     }
 }

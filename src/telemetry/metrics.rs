@@ -9,9 +9,7 @@ use prometheus_client::{
     registry::Registry,
 };
 
-const SECONDS: [f64; 15] = [
-    0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 15.0, 60.0, 600.0,
-];
+const SECONDS: [f64; 15] = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 15.0, 60.0, 600.0];
 
 type Labels<const N: usize> = [(&'static str, String); N];
 
@@ -45,22 +43,10 @@ impl Metrics {
         let registry = &mut it.registry;
         registry.register("events_published", "Events stored", it.published.clone());
         registry.register("attempts", "Requests to endpoints", attempts);
-        registry.register(
-            "attempt_duration_seconds",
-            "How long attempts took",
-            it.attempt_duration.clone(),
-        );
-        registry.register(
-            "delivery_lag_seconds",
-            "From when a delivery was due to its attempt",
-            it.lag.clone(),
-        );
+        registry.register("attempt_duration_seconds", "How long attempts took", it.attempt_duration.clone());
+        registry.register("delivery_lag_seconds", "From when a delivery was due to its attempt", it.lag.clone());
         registry.register("job_runs", "Runs of scheduled jobs", it.job_runs.clone());
-        registry.register(
-            "job_duration_seconds",
-            "How long jobs took",
-            it.job_duration.clone(),
-        );
+        registry.register("job_duration_seconds", "How long jobs took", it.job_duration.clone());
         Self(Arc::new(it))
     }
 
@@ -69,11 +55,7 @@ impl Metrics {
     }
 
     pub fn attempt(&self, succeeded: bool, duration: Duration) {
-        let counter = if succeeded {
-            &self.0.succeeded
-        } else {
-            &self.0.failed
-        };
+        let counter = if succeeded { &self.0.succeeded } else { &self.0.failed };
         counter.inc();
         self.0.attempt_duration.observe(duration.as_secs_f64());
     }
@@ -86,23 +68,15 @@ impl Metrics {
     pub fn expect_job(&self, name: &str) {
         let name = ("name", name.to_owned());
         for succeeded in [true, false] {
-            self.0
-                .job_runs
-                .get_or_create_owned(&[name.clone(), outcome(succeeded)]);
+            self.0.job_runs.get_or_create_owned(&[name.clone(), outcome(succeeded)]);
         }
         self.0.job_duration.get_or_create_owned(&[name]);
     }
 
     pub fn job(&self, name: &str, succeeded: bool, duration: Duration) {
         let name = ("name", name.to_owned());
-        self.0
-            .job_runs
-            .get_or_create(&[name.clone(), outcome(succeeded)])
-            .inc();
-        self.0
-            .job_duration
-            .get_or_create(&[name])
-            .observe(duration.as_secs_f64());
+        self.0.job_runs.get_or_create(&[name.clone(), outcome(succeeded)]).inc();
+        self.0.job_duration.get_or_create(&[name]).observe(duration.as_secs_f64());
     }
 
     /// Appends them in the OpenMetrics text format, without its end marker.
@@ -112,8 +86,5 @@ impl Metrics {
 }
 
 fn outcome(succeeded: bool) -> (&'static str, String) {
-    (
-        "outcome",
-        if succeeded { "success" } else { "failure" }.into(),
-    )
+    ("outcome", if succeeded { "success" } else { "failure" }.into())
 }

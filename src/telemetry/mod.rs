@@ -18,10 +18,7 @@ pub struct Guard(Option<SdkTracerProvider>);
 
 pub fn init(format: LogFormat) -> anyhow::Result<Guard> {
     let provider = traces::provider()?;
-    tracing_subscriber::registry()
-        .with(logs::layer(format)?)
-        .with(provider.as_ref().map(traces::layer))
-        .try_init()?;
+    tracing_subscriber::registry().with(logs::layer(format)?).with(provider.as_ref().map(traces::layer)).try_init()?;
     Ok(Guard(provider))
 }
 

@@ -28,25 +28,19 @@ pub fn provider() -> anyhow::Result<Option<SdkTracerProvider>> {
         return Ok(None);
     }
 
-    let protocol = variable("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL")
-        .or_else(|| variable("OTEL_EXPORTER_OTLP_PROTOCOL"));
+    let protocol = variable("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL").or_else(|| variable("OTEL_EXPORTER_OTLP_PROTOCOL"));
     ensure!(
         protocol.is_none_or(|protocol| protocol == "http/protobuf"),
         "OTEL_EXPORTER_OTLP_PROTOCOL must be http/protobuf, which collectors usually take on port 4318"
     );
-    let exporter = SpanExporter::builder()
-        .with_http()
-        .build()
-        .context("cannot export traces as the OTEL_* variables say")?;
+    let exporter =
+        SpanExporter::builder().with_http().build().context("cannot export traces as the OTEL_* variables say")?;
     let mut resource = Resource::builder();
-    let named =
-        variable("OTEL_RESOURCE_ATTRIBUTES").is_some_and(|set| set.contains("service.name"));
+    let named = variable("OTEL_RESOURCE_ATTRIBUTES").is_some_and(|set| set.contains("service.name"));
     if !named && variable("OTEL_SERVICE_NAME").is_none() {
         resource = resource.with_service_name("outhook");
     }
-    let provider = SdkTracerProvider::builder()
-        .with_batch_exporter(exporter)
-        .with_resource(resource.build());
+    let provider = SdkTracerProvider::builder().with_batch_exporter(exporter).with_resource(resource.build());
     Ok(Some(provider.build()))
 }
 
@@ -65,17 +59,11 @@ where
 }
 
 pub fn publish_span(parent: Option<&Traceparent>) -> Span {
-    continuing(
-        info_span!(parent: None, "publish", otel.kind = "server"),
-        parent,
-    )
+    continuing(info_span!(parent: None, "publish", otel.kind = "server"), parent)
 }
 
 pub fn attempt_span(parent: Option<&Traceparent>) -> Span {
-    continuing(
-        info_span!(parent: None, "attempt", otel.kind = "client"),
-        parent,
-    )
+    continuing(info_span!(parent: None, "attempt", otel.kind = "client"), parent)
 }
 
 /// Says on an attempt's span what was sent, and how it went.
@@ -87,11 +75,7 @@ pub fn describe_attempt(span: &Span, tenant: &TenantId, event: &EventId, attempt
     span.set_attribute("outhook.event_id", event.to_string());
     span.set_attribute("outhook.attempt", i64::from(attempt.number));
     // The host alone: a path or a query may hold a token.
-    if let Some(host) = Url::parse(&attempt.url)
-        .as_ref()
-        .ok()
-        .and_then(Url::host_str)
-    {
+    if let Some(host) = Url::parse(&attempt.url).as_ref().ok().and_then(Url::host_str) {
         span.set_attribute("server.address", host.to_owned());
     }
     if let Some(status) = attempt.status_code {

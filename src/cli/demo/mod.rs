@@ -65,19 +65,14 @@ pub async fn run(args: Args) -> Result<()> {
 fn settings(args: &Args, folder: &TempDir, key: &str) -> Result<serve::Args> {
     let given = [
         ("--listen", Some(OsStr::new(&args.listen))),
-        (
-            "--public-url",
-            args.public_url.as_ref().map(|url| url.as_str().as_ref()),
-        ),
+        ("--public-url", args.public_url.as_ref().map(|url| url.as_str().as_ref())),
         ("--data-dir", Some(folder.path().as_os_str())),
         ("--admin-key", Some(key.as_ref())),
         ("--allow-networks", Some("127.0.0.1/32".as_ref())),
         ("--retention", Some("1h".as_ref())),
         ("--shutdown-grace", Some("1s".as_ref())),
     ];
-    let flags = given
-        .into_iter()
-        .filter_map(|(flag, value)| Some([flag.as_ref(), value?]));
+    let flags = given.into_iter().filter_map(|(flag, value)| Some([flag.as_ref(), value?]));
     let matches = serve::Args::augment_args(clap::Command::new("serve"))
         .mut_args(|arg| arg.env(None))
         .no_binary_name(true)
@@ -133,8 +128,7 @@ struct Api<'a> {
 impl Api<'_> {
     async fn register(&self, tenant: &Tenant, receivers: &Receivers) -> Result<()> {
         let path = format!("/v1/tenants/{}", tenant.id);
-        self.call(Method::PUT, &path, json!({ "name": tenant.name }))
-            .await?;
+        self.call(Method::PUT, &path, json!({ "name": tenant.name })).await?;
         for &(id, description, filter, health) in tenant.endpoints {
             let endpoint = json!({
                 "url": receivers.url(tenant.id, health),
@@ -142,15 +136,13 @@ impl Api<'_> {
                 "event_types": filter.map(|pattern| [pattern]),
                 "retry": { "max_attempts": ATTEMPTS, "base_seconds": 1, "max_seconds": 2 },
             });
-            self.call(Method::PUT, &format!("{path}/endpoints/{id}"), endpoint)
-                .await?;
+            self.call(Method::PUT, &format!("{path}/endpoints/{id}"), endpoint).await?;
         }
         Ok(())
     }
 
     async fn publish(&self, events: Vec<Value>) -> Result<()> {
-        self.call(Method::POST, "/v1/events", json!({ "events": events }))
-            .await
+        self.call(Method::POST, "/v1/events", json!({ "events": events })).await
     }
 
     async fn call(&self, method: Method, path: &str, body: Value) -> Result<()> {

@@ -18,21 +18,13 @@ pub const TENANTS: [Tenant; 4] = [
         name: "Acme Supplies",
         endpoints: &[
             ("storefront", "Storefront", None, Healthy),
-            (
-                "accounting",
-                "Accounting (mended: replay works)",
-                Some("invoice.*"),
-                Broken,
-            ),
+            ("accounting", "Accounting (mended: replay works)", Some("invoice.*"), Broken),
         ],
     },
     Tenant {
         id: "bluebird",
         name: "Bluebird Books",
-        endpoints: &[
-            ("fulfilment", "Fulfilment", Some("order.*"), Flaky),
-            ("analytics", "Analytics", None, Healthy),
-        ],
+        endpoints: &[("fulfilment", "Fulfilment", Some("order.*"), Flaky), ("analytics", "Analytics", None, Healthy)],
     },
     Tenant {
         id: "copperpot",
@@ -42,36 +34,21 @@ pub const TENANTS: [Tenant; 4] = [
             ("staging", "Old staging server", Some("order.shipped"), Dead),
         ],
     },
-    Tenant {
-        id: "driftwood",
-        name: "Driftwood Outfitters",
-        endpoints: &[("warehouse", "Warehouse", None, Healthy)],
-    },
+    Tenant { id: "driftwood", name: "Driftwood Outfitters", endpoints: &[("warehouse", "Warehouse", None, Healthy)] },
 ];
 
 /// An article, and its price in cents.
-const ARTICLES: [(&str, u32); 5] = [
-    ("notebook-a5", 890),
-    ("canvas-bag", 2400),
-    ("enamel-mug", 1450),
-    ("desk-lamp", 6900),
-    ("gift-card", 5000),
-];
+const ARTICLES: [(&str, u32); 5] =
+    [("notebook-a5", 890), ("canvas-bag", 2400), ("enamel-mug", 1450), ("desk-lamp", 6900), ("gift-card", 5000)];
 
 /// The events of one order, from first to last.
 pub fn order(tenant: &Tenant, number: u32) -> [Value; 3] {
     let rng = &mut rand::rng();
     let articles = ARTICLES.sample(rng, rand::random_range(1..=3));
-    let lines: Vec<_> = articles
-        .map(|&(sku, cents)| (sku, rand::random_range(1..=3), cents))
-        .collect();
-    let total: u32 = lines
-        .iter()
-        .map(|(_, quantity, cents)| quantity * cents)
-        .sum();
-    let items = lines.iter().map(
-        |(sku, quantity, cents)| json!({"sku": sku, "quantity": quantity, "unit_cents": cents}),
-    );
+    let lines: Vec<_> = articles.map(|&(sku, cents)| (sku, rand::random_range(1..=3), cents)).collect();
+    let total: u32 = lines.iter().map(|(_, quantity, cents)| quantity * cents).sum();
+    let items =
+        lines.iter().map(|(sku, quantity, cents)| json!({"sku": sku, "quantity": quantity, "unit_cents": cents}));
 
     let event = |event_type: &str, subject: &str, payload: Value| {
         json!({
@@ -94,10 +71,6 @@ pub fn order(tenant: &Tenant, number: u32) -> [Value; 3] {
             "invoice",
             json!({"invoice": number, "order": number, "amount_cents": total, "currency": "EUR", "method": "card"}),
         ),
-        event(
-            "order.shipped",
-            "order",
-            json!({"order": number, "tracking_number": tracking}),
-        ),
+        event("order.shipped", "order", json!({"order": number, "tracking_number": tracking})),
     ]
 }

@@ -69,12 +69,7 @@ fn matching(visit: &Visit) -> Result<Selection> {
 pub async fn confirm(visit: Visit, Named(Verb(action)): Named<Verb>) -> Answer {
     let selection = matching(&visit)?;
     let count = visit.app.count_bulk(action, &selection).await?;
-    Ok(render(Confirm {
-        action,
-        count,
-        tenant: selection.tenant,
-        visit,
-    }))
+    Ok(render(Confirm { action, count, tenant: selection.tenant, visit }))
 }
 
 pub async fn start(visit: Visit, Named(Verb(action)): Named<Verb>) -> Answer {
@@ -89,20 +84,14 @@ pub fn watch(visit: &Visit, bulk: &Bulk, filters: &Form) -> Response {
 
 pub async fn progress(visit: Visit, Named(id): Named<Label>) -> Answer {
     let scope = visit.caller.scope(Permission::Read, None)?;
-    Ok(render(Progress {
-        bulk: visit.app.bulk(scope.tenant.as_ref(), id.as_str()).await?,
-        visit,
-    }))
+    Ok(render(Progress { bulk: visit.app.bulk(scope.tenant.as_ref(), id.as_str()).await?, visit }))
 }
 
 pub async fn selected(visit: Visit, Named(Verb(action)): Named<Verb>) -> Answer {
     visit.caller.scope(Permission::Manage, None)?;
     let chosen = visit.form.all("delivery").map(|value| {
         let (tenant, id) = value.split_once('/').ok_or(Error::NotFound("delivery"))?;
-        Ok((
-            visit.caller.access(Permission::Manage, tenant.parse()?)?,
-            id.parse().map_err(no_such_page)?,
-        ))
+        Ok((visit.caller.access(Permission::Manage, tenant.parse()?)?, id.parse().map_err(no_such_page)?))
     });
     let (mut changed, mut refusals) = (0_i64, vec![]);
     for (access, id) in chosen.collect::<Result<Vec<(_, DeliveryId)>>>()? {
@@ -117,17 +106,7 @@ pub async fn selected(visit: Visit, Named(Verb(action)): Named<Verb>) -> Answer 
         }
     }
 
-    let left_out = refusals
-        .first()
-        .map(|why| format!(" Left out {}: {why}.", refusals.len()));
-    let message = format!(
-        "{}ed {}.{}",
-        action.verb(),
-        changed.deliveries(),
-        left_out.unwrap_or_default()
-    );
-    Ok(visit.done(
-        &format!("{}/deliveries{}", visit.base(), visit.query),
-        message,
-    ))
+    let left_out = refusals.first().map(|why| format!(" Left out {}: {why}.", refusals.len()));
+    let message = format!("{}ed {}.{}", action.verb(), changed.deliveries(), left_out.unwrap_or_default());
+    Ok(visit.done(&format!("{}/deliveries{}", visit.base(), visit.query), message))
 }

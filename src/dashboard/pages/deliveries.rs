@@ -44,38 +44,16 @@ pub fn filter(query: &Form) -> Result<DeliveryFilter, Invalid> {
 }
 
 pub async fn list(visit: Visit) -> Answer {
-    let (app, scope, filter) = (
-        &visit.app,
-        visit.scope(Permission::Read, &visit.query)?,
-        filter(&visit.query)?,
-    );
+    let (app, scope, filter) = (&visit.app, visit.scope(Permission::Read, &visit.query)?, filter(&visit.query)?);
     let deliveries = app.deliveries(&scope, &filter, visit.paging()?).await?;
 
     let (mut undelivered, mut endpoints) = (vec![], vec![]);
     if filter.search.is_some() && visit.param("cursor").is_empty() {
-        undelivered = app
-            .events(&scope, &events::filter(&visit.query)?, Paging::default())
-            .await?
-            .data;
+        undelivered = app.events(&scope, &events::filter(&visit.query)?, Paging::default()).await?.data;
         undelivered.retain(|event| event.delivery_count == 0);
     }
     if scope.tenant.is_some() {
-        endpoints = app
-            .endpoints(
-                &scope,
-                None,
-                Paging {
-                    limit: 500,
-                    ..Paging::default()
-                },
-            )
-            .await?
-            .data;
+        endpoints = app.endpoints(&scope, None, Paging { limit: 500, ..Paging::default() }).await?.data;
     }
-    Ok(render(Deliveries {
-        deliveries,
-        undelivered,
-        endpoints,
-        visit,
-    }))
+    Ok(render(Deliveries { deliveries, undelivered, endpoints, visit }))
 }

@@ -24,9 +24,7 @@ struct Details {
 
 impl Details {
     fn is_replayable(&self) -> bool {
-        self.endpoint
-            .as_ref()
-            .is_some_and(|endpoint| endpoint.status != Status::Disabled)
+        self.endpoint.as_ref().is_some_and(|endpoint| endpoint.status != Status::Disabled)
     }
 
     fn ran_out(&self) -> bool {
@@ -40,11 +38,7 @@ impl Details {
     /// Someone who has just pressed "Replay" is waiting for the result.
     fn refresh_seconds(&self) -> u8 {
         let imminent = |at: Timestamp| (at - Utc::now()).abs() < TimeDelta::seconds(15);
-        if self.delivery.next_attempt_at.is_some_and(imminent) {
-            1
-        } else {
-            5
-        }
+        if self.delivery.next_attempt_at.is_some_and(imminent) { 1 } else { 5 }
     }
 }
 
@@ -58,19 +52,8 @@ pub async fn show(visit: Visit, Owned(access, id): Owned<DeliveryId>) -> Answer 
         // A new endpoint may have taken a deleted one's id.
         found => Some(found?).filter(|endpoint| endpoint.key == id.endpoint),
     };
-    let curl = app
-        .preview(&access, &delivery, &event)
-        .await?
-        .as_ref()
-        .map(curl::command);
-    Ok(render(Details {
-        delivery,
-        event,
-        endpoint,
-        attempts,
-        curl,
-        visit,
-    }))
+    let curl = app.preview(&access, &delivery, &event).await?.as_ref().map(curl::command);
+    Ok(render(Details { delivery, event, endpoint, attempts, curl, visit }))
 }
 
 pub async fn replay(visit: Visit, Owned(access, id): Owned<DeliveryId>) -> Answer {

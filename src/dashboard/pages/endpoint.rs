@@ -45,73 +45,32 @@ struct Tested {
     visit: Visit,
 }
 
-pub async fn with_stats(
-    app: &App,
-    endpoints: Vec<Endpoint>,
-) -> Result<Vec<(Endpoint, EndpointStats)>> {
+pub async fn with_stats(app: &App, endpoints: Vec<Endpoint>) -> Result<Vec<(Endpoint, EndpointStats)>> {
     let keys: Vec<i64> = endpoints.iter().map(|endpoint| endpoint.key).collect();
     let stats = app.endpoint_stats(&keys).await?;
-    Ok(endpoints
-        .into_iter()
-        .zip(keys.iter().map(|key| stats[key]))
-        .collect())
+    Ok(endpoints.into_iter().zip(keys.iter().map(|key| stats[key])).collect())
 }
 
 pub async fn list(visit: Visit) -> Answer {
-    let page = visit
-        .app
-        .endpoints(
-            &visit.scope(Permission::Read, &visit.query)?,
-            None,
-            visit.paging()?,
-        )
-        .await?;
-    Ok(render(Endpoints {
-        endpoints: with_stats(&visit.app, page.data).await?,
-        next_cursor: page.next_cursor,
-        visit,
-    }))
+    let page = visit.app.endpoints(&visit.scope(Permission::Read, &visit.query)?, None, visit.paging()?).await?;
+    Ok(render(Endpoints { endpoints: with_stats(&visit.app, page.data).await?, next_cursor: page.next_cursor, visit }))
 }
 
 pub async fn show(visit: Visit, Owned(access, id): Owned<EndpointId>) -> Answer {
     let app = &visit.app;
     let endpoint = app.endpoint(&access, &id).await?;
-    let mut activity = Activity::load(
-        &visit,
-        Scope::Endpoint(endpoint.key),
-        activity::of_endpoint(&access.tenant, &id),
-    )
-    .await?;
-    activity.mean_latency_ms =
-        app.endpoint_stats(&[endpoint.key]).await?[&endpoint.key].mean_latency_ms;
+    let mut activity =
+        Activity::load(&visit, Scope::Endpoint(endpoint.key), activity::of_endpoint(&access.tenant, &id)).await?;
+    activity.mean_latency_ms = app.endpoint_stats(&[endpoint.key]).await?[&endpoint.key].mean_latency_ms;
     let secret = match visit.param("reveal") {
         "secret" if access.may(Permission::Manage) => {
             Some(app.endpoint_secret(&access, &id).await?.reveal().to_owned())
         }
         _ => None,
     };
-    let its_own = DeliveryFilter {
-        endpoint_id: Some(id),
-        ..DeliveryFilter::default()
-    };
-    let recent = app
-        .deliveries(
-            &access.into(),
-            &its_own,
-            Paging {
-                limit: 5,
-                ..Paging::default()
-            },
-        )
-        .await?
-        .data;
-    Ok(render(Details {
-        visit: &visit,
-        endpoint,
-        activity,
-        recent,
-        secret,
-    }))
+    let its_own = DeliveryFilter { endpoint_id: Some(id), ..DeliveryFilter::default() };
+    let recent = app.deliveries(&access.into(), &its_own, Paging { limit: 5, ..Paging::default() }).await?.data;
+    Ok(render(Details { visit: &visit, endpoint, activity, recent, secret }))
 }
 
 pub async fn pause(visit: Visit, Owned(access, id): Owned<EndpointId>) -> Answer {
@@ -134,31 +93,17 @@ pub async fn recover(visit: Visit, Owned(access, id): Owned<EndpointId>) -> Answ
         states: vec![DeliveryState::Parked, DeliveryState::Pending],
         ..Selection::default()
     };
-    Ok(bulk::watch(
-        &visit,
-        &visit.app.start_bulk(Action::Replay, &missed).await?,
-        &filters,
-    ))
+    Ok(bulk::watch(&visit, &visit.app.start_bulk(Action::Replay, &missed).await?, &filters))
 }
 
 pub async fn rotate(visit: Visit, Owned(access, id): Owned<EndpointId>) -> Answer {
-    let rotation = Rotation {
-        secret: None,
-        overlap_seconds: visit.form.whole_number("overlap_seconds")?,
-    };
+    let rotation = Rotation { secret: None, overlap_seconds: visit.form.whole_number("overlap_seconds")? };
     let secret = visit.app.rotate_secret(&access, &id, rotation).await?;
-    Ok(visit.hand_over(
-        visit.parent(),
-        "Secret rotated. Give the new one to the receiver.",
-        secret.reveal(),
-    ))
+    Ok(visit.hand_over(visit.parent(), "Secret rotated. Give the new one to the receiver.", secret.reveal()))
 }
 
 pub async fn test(visit: Visit, Owned(access, id): Owned<EndpointId>) -> Answer {
-    Ok(render(Tested {
-        attempt: visit.app.test_endpoint(&access, &id).await?,
-        visit,
-    }))
+    Ok(render(Tested { attempt: visit.app.test_endpoint(&access, &id).await?, visit }))
 }
 
 pub async fn delete(visit: Visit, Owned(access, id): Owned<EndpointId>) -> Answer {
@@ -166,19 +111,6 @@ pub async fn delete(visit: Visit, Owned(access, id): Owned<EndpointId>) -> Answe
     Ok(visit.done(&format!("{}/endpoints", visit.base()), "Endpoint deleted."))
 }
 
-async fn set_status(
-    app: &App,
-    access: &Access,
-    id: &EndpointId,
-    status: Status,
-) -> Result<Endpoint> {
-    app.update_endpoint(
-        access,
-        id,
-        Change {
-            status: Some(Some(status)),
-            ..Change::default()
-        },
-    )
-    .await
+async fn set_status(app: &App, access: &Access, id: &EndpointId, status: Status) -> Result<Endpoint> {
+    app.update_endpoint(access, id, Change { status: Some(Some(status)), ..Change::default() }).await
 }

@@ -24,20 +24,12 @@ struct Page<'a> {
 }
 
 fn page(visit: &Visit, form: &Form, editing: bool) -> Response {
-    form.answer(render(Page {
-        visit,
-        form,
-        editing,
-    }))
+    form.answer(render(Page { visit, form, editing }))
 }
 
 pub async fn blank(visit: Visit) -> Answer {
     visit.caller.scope(Permission::Manage, None)?;
-    Ok(page(
-        &visit,
-        &Form::from_iter([("tenant", visit.param("tenant"))]),
-        false,
-    ))
+    Ok(page(&visit, &Form::from_iter([("tenant", visit.param("tenant"))]), false))
 }
 
 pub async fn create(visit: Visit) -> Answer {
@@ -48,18 +40,12 @@ pub async fn create(visit: Visit) -> Answer {
             .tenant
             .ok_or_else(|| Invalid::new("tenant", "is required"))?;
         let access = visit.caller.access(Permission::Manage, tenant)?;
-        visit
-            .app
-            .create_endpoint(&access, change(&Form::default(), &visit.form)?)
-            .await
+        visit.app.create_endpoint(&access, change(&Form::default(), &visit.form)?).await
     };
     Ok(match created.await {
         Ok(saved) => {
             let path = visit.page(&saved.endpoint.tenant, "endpoints", &saved.endpoint.id);
-            visit.done(
-                &path,
-                "Endpoint added. Give its signing secret to the receiver, then send a test event.",
-            )
+            visit.done(&path, "Endpoint added. Give its signing secret to the receiver, then send a test event.")
         }
         Err(error) => page(&visit, &visit.form.refused(error)?, false),
     })
@@ -67,27 +53,15 @@ pub async fn create(visit: Visit) -> Answer {
 
 pub async fn edit(visit: Visit, Owned(access, id): Owned<EndpointId>) -> Answer {
     visit.caller.scope(Permission::Manage, None)?;
-    Ok(page(
-        &visit,
-        &filled(&visit, &visit.app.endpoint(&access, &id).await?),
-        true,
-    ))
+    Ok(page(&visit, &filled(&visit, &visit.app.endpoint(&access, &id).await?), true))
 }
 
 pub async fn update(visit: Visit, Owned(access, id): Owned<EndpointId>) -> Answer {
     let before = filled(&visit, &visit.app.endpoint(&access, &id).await?);
-    let updated = async {
-        visit
-            .app
-            .update_endpoint(&access, &id, change(&before, &visit.form)?)
-            .await
-    };
+    let updated = async { visit.app.update_endpoint(&access, &id, change(&before, &visit.form)?).await };
     Ok(match updated.await {
         Ok(saved) if saved.settings.headers.len() < lines(visit.form.get("headers")).count() => {
-            visit.done(
-                visit.parent(),
-                "Changes saved. Headers do not move to another host: enter their values again.",
-            )
+            visit.done(visit.parent(), "Changes saved. Headers do not move to another host: enter their values again.")
         }
         Ok(_) => visit.done(visit.parent(), "Changes saved."),
         Err(error) => page(&visit, &visit.form.refused(error)?, true),
@@ -95,50 +69,24 @@ pub async fn update(visit: Visit, Owned(access, id): Owned<EndpointId>) -> Answe
 }
 
 fn filled(visit: &Visit, Endpoint { url, settings, .. }: &Endpoint) -> Form {
-    let channels = settings
-        .channels
-        .as_ref()
-        .filter(|_| !visit.area.is_portal());
+    let channels = settings.channels.as_ref().filter(|_| !visit.area.is_portal());
     Form::from_iter([
         ("url", url.clone()),
         ("description", one_a_line(&settings.description)),
-        (
-            "event_types",
-            one_a_line(settings.event_types.iter().flatten()),
-        ),
+        ("event_types", one_a_line(settings.event_types.iter().flatten())),
         ("retry", one_a_line(settings.retry.as_ref().map(delays))),
         ("timeout_seconds", settings.timeout_seconds.to_string()),
         ("max_concurrency", settings.max_concurrency.to_string()),
         ("rate_limit", one_a_line(settings.rate_limit)),
         ("ordered", one_a_line(settings.ordered.then_some("on"))),
-        (
-            "body",
-            if settings.body == BodyFormat::Envelope {
-                "envelope"
-            } else {
-                "payload"
-            }
-            .to_owned(),
-        ),
-        (
-            "headers",
-            one_a_line(
-                settings
-                    .headers
-                    .iter()
-                    .map(|(name, mask)| format!("{name}: {mask}")),
-            ),
-        ),
+        ("body", if settings.body == BodyFormat::Envelope { "envelope" } else { "payload" }.to_owned()),
+        ("headers", one_a_line(settings.headers.iter().map(|(name, mask)| format!("{name}: {mask}")))),
         ("channels", one_a_line(channels.into_iter().flatten())),
     ])
 }
 
 fn one_a_line(values: impl IntoIterator<Item = impl Display>) -> String {
-    values
-        .into_iter()
-        .map(|value| value.to_string())
-        .collect::<Vec<_>>()
-        .join("\n")
+    values.into_iter().map(|value| value.to_string()).collect::<Vec<_>>().join("\n")
 }
 
 /// Only the fields that differ, because the form cannot say all that the API can.
@@ -151,32 +99,19 @@ fn change(before: &Form, form: &Form) -> Result<Change, Invalid> {
             "must be one on each line, without commas",
         )?;
     }
-    let rate = || {
-        form.read("rate_limit", |text| {
-            text.parse()
-                .map_err(|_| "must be a number, such as 10 or 0.5")
-        })
-    };
+    let rate = || form.read("rate_limit", |text| text.parse().map_err(|_| "must be a number, such as 10 or 0.5"));
     Ok(Change {
         url: Some(form.get("url").to_owned()),
-        description: differs("description")
-            .then(|| form.value("description"))
-            .transpose()?,
-        event_types: differs("event_types")
-            .then(|| form.lines("event_types"))
-            .transpose()?,
-        retry: differs("retry")
-            .then(|| form.read("retry", retry_policy))
-            .transpose()?,
+        description: differs("description").then(|| form.value("description")).transpose()?,
+        event_types: differs("event_types").then(|| form.lines("event_types")).transpose()?,
+        retry: differs("retry").then(|| form.read("retry", retry_policy)).transpose()?,
         timeout_seconds: Some(form.whole_number("timeout_seconds")?),
         max_concurrency: Some(form.whole_number("max_concurrency")?),
         rate_limit: Some(rate()?),
         ordered: Some(Some(!form.get("ordered").is_empty())),
         body: Some(form.value("body")?),
         headers: Some(form.read("headers", headers)?),
-        channels: differs("channels")
-            .then(|| form.lines("channels"))
-            .transpose()?,
+        channels: differs("channels").then(|| form.lines("channels")).transpose()?,
         ..Change::default()
     })
 }
@@ -184,13 +119,8 @@ fn change(before: &Form, form: &Form) -> Result<Change, Invalid> {
 fn headers(text: &str) -> Result<BTreeMap<String, String>, String> {
     let mut headers = BTreeMap::new();
     for line in lines(text) {
-        let (name, value) = line
-            .split_once(':')
-            .ok_or("must be one on each line, as Name: value")?;
-        if headers
-            .insert(name.trim().to_owned(), value.trim().to_owned())
-            .is_some()
-        {
+        let (name, value) = line.split_once(':').ok_or("must be one on each line, as Name: value")?;
+        if headers.insert(name.trim().to_owned(), value.trim().to_owned()).is_some() {
             return Err(format!("have {name} twice"));
         }
     }
@@ -200,10 +130,7 @@ fn headers(text: &str) -> Result<BTreeMap<String, String>, String> {
 /// A policy as it is typed into the form.
 pub fn delays(policy: &RetryPolicy) -> String {
     let delays = (1..).map_while(|failures| policy.delay_after(failures));
-    match delays
-        .map(|delay| humantime::format_duration(delay).to_string())
-        .collect::<Vec<_>>()
-    {
+    match delays.map(|delay| humantime::format_duration(delay).to_string()).collect::<Vec<_>>() {
         delays if delays.is_empty() => "none".to_owned(),
         delays => delays.join(", "),
     }
@@ -212,15 +139,9 @@ pub fn delays(policy: &RetryPolicy) -> String {
 fn retry_policy(text: &str) -> Result<RetryPolicy, &'static str> {
     const RULE: &str = "must be up to 49 durations of at most 7 days each, such as 5s, 5m, 2h";
     let text = text.to_lowercase();
-    let typed = text
-        .split(',')
-        .map(str::trim)
-        .filter(|delay| !delay.is_empty() && text != "none");
-    let seconds = typed.map(|delay| {
-        delay
-            .parse()
-            .or_else(|_| humantime::parse_duration(delay).map(|delay| delay.as_secs_f64()))
-    });
+    let typed = text.split(',').map(str::trim).filter(|delay| !delay.is_empty() && text != "none");
+    let seconds =
+        typed.map(|delay| delay.parse().or_else(|_| humantime::parse_duration(delay).map(|delay| delay.as_secs_f64())));
     let seconds: Vec<f64> = seconds.collect::<Result<_, _>>().map_err(|_| RULE)?;
     serde_json::from_value(serde_json::json!({"delays_seconds": seconds})).map_err(|_| RULE)
 }

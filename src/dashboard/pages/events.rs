@@ -36,26 +36,13 @@ pub fn filter(query: &Form) -> Result<EventFilter, Invalid> {
 
 pub async fn list(visit: Visit) -> Answer {
     let scope = visit.scope(Permission::Read, &visit.query)?;
-    let events = visit
-        .app
-        .events(&scope, &filter(&visit.query)?, visit.paging()?)
-        .await?;
+    let events = visit.app.events(&scope, &filter(&visit.query)?, visit.paging()?).await?;
     Ok(render(Events { events, visit }))
 }
 
 pub async fn show(visit: Visit, Owned(access, id): Owned<EventId>) -> Answer {
     let event = visit.app.event(&access, &id).await?;
-    let of_event = DeliveryFilter {
-        event_id: Some(id),
-        ..DeliveryFilter::default()
-    };
-    let deliveries = visit
-        .app
-        .deliveries(&access.into(), &of_event, visit.paging()?)
-        .await?;
-    Ok(render(Details {
-        event,
-        deliveries,
-        visit,
-    }))
+    let of_event = DeliveryFilter { event_id: Some(id), ..DeliveryFilter::default() };
+    let deliveries = visit.app.deliveries(&access.into(), &of_event, visit.paging()?).await?;
+    Ok(render(Details { event, deliveries, visit }))
 }

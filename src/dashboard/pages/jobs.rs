@@ -11,8 +11,5 @@ struct Jobs {
 }
 
 pub async fn list(visit: Visit) -> Answer {
-    Ok(render(Jobs {
-        jobs: visit.app.jobs().await?,
-        visit,
-    }))
+    Ok(render(Jobs { jobs: visit.app.jobs().await?, visit }))
 }

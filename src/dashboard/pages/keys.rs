@@ -22,24 +22,11 @@ pub async fn list(visit: Visit) -> Answer {
 pub async fn create(visit: Visit) -> Answer {
     let form = &visit.form;
     let issued = async {
-        let role = form
-            .value("role")?
-            .ok_or_else(|| Invalid::new("role", "is required"))?;
-        visit
-            .app
-            .create_key(&KeyRequest {
-                role,
-                tenant: form.value("tenant")?,
-                name: form.value("name")?,
-            })
-            .await
+        let role = form.value("role")?.ok_or_else(|| Invalid::new("role", "is required"))?;
+        visit.app.create_key(&KeyRequest { role, tenant: form.value("tenant")?, name: form.value("name")? }).await
     };
     match issued.await {
-        Ok(issued) => Ok(visit.hand_over(
-            "/keys",
-            "Key created. Copy it now: it is not shown again.",
-            issued.key,
-        )),
+        Ok(issued) => Ok(visit.hand_over("/keys", "Key created. Copy it now: it is not shown again.", issued.key)),
         Err(error) => page(&visit, &form.refused(error)?).await,
     }
 }
@@ -50,9 +37,5 @@ pub async fn revoke(visit: Visit, Named(id): Named<Label>) -> Answer {
 }
 
 async fn page(visit: &Visit, form: &Form) -> Answer {
-    Ok(form.answer(render(Keys {
-        visit,
-        keys: visit.app.keys(visit.paging()?).await?,
-        form,
-    })))
+    Ok(form.answer(render(Keys { visit, keys: visit.app.keys(visit.paging()?).await?, form })))
 }

@@ -21,25 +21,9 @@ pub async fn show(visit: Visit) -> Answer {
     let scope = visit.caller.scope(Permission::Read, None)?;
     let tenant = scope.tenant.as_ref();
     let (activity, troubles, endpoints) = tokio::try_join!(
-        Activity::load(
-            &visit,
-            tenant.map_or(Scope::All, Scope::Tenant),
-            Form::default()
-        ),
+        Activity::load(&visit, tenant.map_or(Scope::All, Scope::Tenant), Form::default()),
         visit.app.endpoints_in_trouble(tenant, MOST_TROUBLES),
-        visit.app.endpoints(
-            &scope,
-            None,
-            Paging {
-                limit: 1,
-                ..Paging::default()
-            }
-        ),
+        visit.app.endpoints(&scope, None, Paging { limit: 1, ..Paging::default() }),
     )?;
-    Ok(render(Overview {
-        visit: &visit,
-        activity,
-        troubles,
-        has_endpoints: !endpoints.data.is_empty(),
-    }))
+    Ok(render(Overview { visit: &visit, activity, troubles, has_endpoints: !endpoints.data.is_empty() }))
 }

@@ -44,9 +44,7 @@ impl Why {
             Self::Invalid => "That key is not valid. It may have been revoked.",
             Self::Role => "That key is valid, but its role cannot be used here.",
             Self::Expired => "This link has expired or was revoked.",
-            Self::Ended => {
-                "Your session has ended, because its key or link expired or was revoked."
-            }
+            Self::Ended => "Your session has ended, because its key or link expired or was revoked.",
             Self::Unavailable => "The database is unavailable. Try again shortly.",
         }
     }
@@ -54,50 +52,21 @@ impl Why {
 
 pub async fn show(Extension(area): Extension<Area>, RawQuery(query): RawQuery) -> Response {
     let query = Form::decode(query.unwrap_or_default().as_bytes());
-    render(SignIn {
-        visit: Stranger { area },
-        next: query.get("next"),
-        why: query.value("why").unwrap_or_default(),
-    })
+    render(SignIn { visit: Stranger { area }, next: query.get("next"), why: query.value("why").unwrap_or_default() })
 }
 
-pub async fn submit(
-    State(app): State<App>,
-    Extension(area): Extension<Area>,
-    body: Body,
-) -> Answer {
+pub async fn submit(State(app): State<App>, Extension(area): Extension<Area>, body: Body) -> Answer {
     let form = Form::receive(body).await?;
     Ok(start(&app, area, &form).await.unwrap_or_else(|why| {
-        let status = if matches!(why, Why::Unavailable) {
-            StatusCode::SERVICE_UNAVAILABLE
-        } else {
-            StatusCode::FORBIDDEN
-        };
-        (
-            status,
-            render(SignIn {
-                visit: Stranger { area },
-                next: form.get("next"),
-                why: Some(why),
-            }),
-        )
-            .into_response()
+        let status =
+            if matches!(why, Why::Unavailable) { StatusCode::SERVICE_UNAVAILABLE } else { StatusCode::FORBIDDEN };
+        (status, render(SignIn { visit: Stranger { area }, next: form.get("next"), why: Some(why) })).into_response()
     }))
 }
 
 /// A link with a key in it. Whatever happens it redirects, which takes the key out of the address bar.
-pub async fn enter(
-    State(app): State<App>,
-    Extension(area): Extension<Area>,
-    RawQuery(query): RawQuery,
-) -> Response {
-    start(
-        &app,
-        area,
-        &Form::decode(query.unwrap_or_default().as_bytes()),
-    )
-    .await
-    .unwrap_or_else(|why| {
+pub async fn enter(State(app): State<App>, Extension(area): Extension<Area>, RawQuery(query): RawQuery) -> Response {
+    start(&app, area, &Form::decode(query.unwrap_or_default().as_bytes())).await.unwrap_or_else(|why| {
         let why = match why {
             Why::Role => "role",
             Why::Unavailable => "unavailable",
@@ -108,10 +77,7 @@ pub async fn enter(
 }
 
 pub async fn sign_out(Visit { app, area, .. }: Visit) -> impl IntoResponse {
-    (
-        Cookies { app: &app, area }.remove::<Session>(),
-        Redirect::to(&format!("{}/sign-in", area.base())),
-    )
+    (Cookies { app: &app, area }.remove::<Session>(), Redirect::to(&format!("{}/sign-in", area.base())))
 }
 
 async fn start(app: &App, asked: Area, form: &Form) -> Result<Response, Why> {
@@ -124,26 +90,13 @@ async fn start(app: &App, asked: Area, form: &Form) -> Result<Response, Why> {
         }
     })?;
     // A tenant's key at the operator's door is shown to the portal, but not the other way round.
-    let area = Area::of(caller.role)
-        .filter(|area| area.is_portal() || !asked.is_portal())
-        .ok_or(Why::Role)?;
+    let area = Area::of(caller.role).filter(|area| area.is_portal() || !asked.is_portal()).ok_or(Why::Role)?;
     let (home, next) = (area.home(), form.get("next"));
-    let landing = if next.starts_with(&home) && stays_on_site(next) {
-        next
-    } else {
-        &home
-    };
-    Ok((
-        Cookies { app, area }.set(&Session::new(key)),
-        Redirect::to(landing),
-    )
-        .into_response())
+    let landing = if next.starts_with(&home) && stays_on_site(next) { next } else { &home };
+    Ok((Cookies { app, area }.set(&Session::new(key)), Redirect::to(landing)).into_response())
 }
 
 /// Browsers read `//host` as another site, `\` as `/`, and skip tabs and line breaks.
 fn stays_on_site(path: &str) -> bool {
-    !path.starts_with("//")
-        && path
-            .bytes()
-            .all(|byte| byte.is_ascii_graphic() && byte != b'\\')
+    !path.starts_with("//") && path.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\')
 }

@@ -22,31 +22,17 @@ struct Details {
 }
 
 fn capped(count: &i64) -> String {
-    format!(
-        "{}{}",
-        count.grouped(),
-        if *count >= MAX_COUNT { "+" } else { "" }
-    )
+    format!("{}{}", count.grouped(), if *count >= MAX_COUNT { "+" } else { "" })
 }
 
 pub async fn list(visit: Visit) -> Answer {
     let source = visit.query.value::<Label>("source")?;
-    let rejections = visit
-        .app
-        .rejections(source.as_ref().map(Label::as_str), visit.paging()?)
-        .await?;
-    Ok(render(Sources {
-        sources: visit.app.sources().await?,
-        rejections,
-        visit,
-    }))
+    let rejections = visit.app.rejections(source.as_ref().map(Label::as_str), visit.paging()?).await?;
+    Ok(render(Sources { sources: visit.app.sources().await?, rejections, visit }))
 }
 
 pub async fn rejection(visit: Visit, Named(id): Named<RejectionId>) -> Answer {
-    Ok(render(Details {
-        rejection: visit.app.rejection(id).await?,
-        visit,
-    }))
+    Ok(render(Details { rejection: visit.app.rejection(id).await?, visit }))
 }
 
 pub async fn retry(visit: Visit, Named(id): Named<RejectionId>) -> Answer {
@@ -55,10 +41,7 @@ pub async fn retry(visit: Visit, Named(id): Named<RejectionId>) -> Answer {
 
 pub async fn retry_all(visit: Visit) -> Answer {
     let source = visit.query.value::<Label>("source")?;
-    let retried = visit
-        .app
-        .retry_rejections(source.as_ref().map(Label::as_str))
-        .await?;
+    let retried = visit.app.retry_rejections(source.as_ref().map(Label::as_str)).await?;
     Ok(visit.done(&format!("/sources{}", visit.filters()), report(retried)))
 }
 
@@ -67,18 +50,9 @@ pub async fn discard(visit: Visit, Named(id): Named<RejectionId>) -> Answer {
     Ok(visit.done("/sources", "Row discarded."))
 }
 
-fn report(
-    Retried {
-        accepted,
-        ignored,
-        rejected,
-    }: Retried,
-) -> String {
+fn report(Retried { accepted, ignored, rejected }: Retried) -> String {
     let mut report = (accepted as i64).of("row became an event.", "rows became events.");
-    for (count, fate) in [
-        (ignored, "Now ignored by the configuration"),
-        (rejected, "Still rejected"),
-    ] {
+    for (count, fate) in [(ignored, "Now ignored by the configuration"), (rejected, "Still rejected")] {
         if count > 0 {
             report += &format!(" {fate}: {}.", (count as i64).grouped());
         }

@@ -129,30 +129,16 @@ impl<J> Lane<J> {
         let Some(limits) = self.limits.filter(|_| self.has_due(now)) else {
             return 0;
         };
-        let (window, interval) = (
-            self.breaker.window(limits.max_concurrency),
-            self.interval(limits),
-        );
+        let (window, interval) = (self.breaker.window(limits.max_concurrency), self.interval(limits));
         // A quick receiver would otherwise sit idle during each read.
-        let prefetch = if self.is_slow(now) || self.breaker.circuit() != Circuit::Closed {
-            0
-        } else {
-            3 * window.max(8)
-        };
-        if self.ready.len() > prefetch / 2
-            || self
-                .turn(limits)
-                .is_some_and(|turn| turn > now.instant + READ_AHEAD)
-        {
+        let prefetch =
+            if self.is_slow(now) || self.breaker.circuit() != Circuit::Closed { 0 } else { 3 * window.max(8) };
+        if self.ready.len() > prefetch / 2 || self.turn(limits).is_some_and(|turn| turn > now.instant + READ_AHEAD) {
             return 0;
         }
-        let room = (window + prefetch)
-            .saturating_sub(self.load().count)
-            .min(self.appetite);
+        let room = (window + prefetch).saturating_sub(self.load().count).min(self.appetite);
         let paced = READ_AHEAD.as_nanos().checked_div(interval.as_nanos());
-        paced.map_or(room, |turns| {
-            room.min((turns as usize + 1).saturating_sub(self.ready.len()))
-        })
+        paced.map_or(room, |turns| room.min((turns as usize + 1).saturating_sub(self.ready.len())))
     }
 
     pub fn row_size(&self) -> usize {
@@ -162,8 +148,7 @@ impl<J> Lane<J> {
     /// Only after [`want`](Self::want) was not zero. Hints that arrive during the read are kept apart.
     pub fn begin_read(&mut self) -> Position {
         self.reading = self.unread.take();
-        self.reading
-            .expect("a lane that wants rows has some unread")
+        self.reading.expect("a lane that wants rows has some unread")
     }
 
     pub fn end_read(&mut self, rows: impl IntoIterator<Item = Row<J>>, now: Now) {
@@ -199,33 +184,16 @@ impl<J> Lane<J> {
     pub fn start(&mut self, now: Now) -> Option<(Position, J)> {
         let limits = self.limits?;
         let turn = self.turn(limits);
-        if self.open.len() >= self.breaker.window(limits.max_concurrency)
-            || turn.is_some_and(|turn| turn > now.instant)
+        if self.open.len() >= self.breaker.window(limits.max_concurrency) || turn.is_some_and(|turn| turn > now.instant)
         {
             return None;
         }
         // A line moves up when its first delivery is discarded, though that one's request may be open.
-        let line_is_free =
-            |row: &Row<J>| row.line.is_none() || self.open.iter().all(|open| open.line != row.line);
-        let Row {
-            position,
-            size,
-            line,
-            job,
-        } = self
-            .ready
-            .remove(self.ready.iter().position(line_is_free)?)?;
+        let line_is_free = |row: &Row<J>| row.line.is_none() || self.open.iter().all(|open| open.line != row.line);
+        let Row { position, size, line, job } = self.ready.remove(self.ready.iter().position(line_is_free)?)?;
 
-        self.last_start = Some(
-            turn.filter(|turn| now.instant <= *turn + CATCH_UP)
-                .unwrap_or(now.instant),
-        );
-        self.open.push(Open {
-            event: position.event,
-            size,
-            line,
-            since: now.instant,
-        });
+        self.last_start = Some(turn.filter(|turn| now.instant <= *turn + CATCH_UP).unwrap_or(now.instant));
+        self.open.push(Open { event: position.event, size, line, since: now.instant });
         Some((position, job?))
     }
 
@@ -239,8 +207,7 @@ impl<J> Lane<J> {
         self.was_slow = now.instant - open.since >= SLOW;
         if succeeded {
             let max_concurrency = self.limits.map_or(1, |limits| limits.max_concurrency);
-            self.breaker
-                .succeeded(max_concurrency, self.has_due(now) || !self.ready.is_empty());
+            self.breaker.succeeded(max_concurrency, self.has_due(now) || !self.ready.is_empty());
         } else {
             self.breaker.failed();
         }
@@ -261,11 +228,7 @@ impl<J> Lane<J> {
             .unread
             .map(|unread| now.instant_of(unread.due_at))
             .map(|due| turn.map_or(due, |turn| due.max(turn - READ_AHEAD)));
-        [to_start, to_read]
-            .into_iter()
-            .flatten()
-            .filter(|at| *at > now.instant)
-            .min()
+        [to_start, to_read].into_iter().flatten().filter(|at| *at > now.instant).min()
     }
 
     fn interval(&self, limits: Limits) -> Duration {
@@ -275,9 +238,7 @@ impl<J> Lane<J> {
     /// When a paced lane may start its next request.
     pub fn turn(&self, limits: Limits) -> Option<Instant> {
         let interval = self.interval(limits);
-        self.last_start
-            .filter(|_| !interval.is_zero())
-            .map(|last| last + interval)
+        self.last_start.filter(|_| !interval.is_zero()).map(|last| last + interval)
     }
 
     pub fn has_due(&self, now: Now) -> bool {
@@ -289,18 +250,11 @@ impl<J> Lane<J> {
     }
 
     pub fn load(&self) -> Load {
-        Load {
-            count: self.ready.len() + self.open.len(),
-            bytes: self.bytes,
-        }
+        Load { count: self.ready.len() + self.open.len(), bytes: self.bytes }
     }
 
     pub fn is_slow(&self, now: Now) -> bool {
-        self.was_slow
-            || self
-                .open
-                .first()
-                .is_some_and(|oldest| now.instant - oldest.since >= SLOW)
+        self.was_slow || self.open.first().is_some_and(|oldest| now.instant - oldest.since >= SLOW)
     }
 
     /// All that it has sent is recorded.

@@ -60,10 +60,7 @@ impl World {
         Self {
             lane,
             limits,
-            now: Now {
-                instant: Instant::now(),
-                db: Timestamp::UNIX_EPOCH,
-            },
+            now: Now { instant: Instant::now(), db: Timestamp::UNIX_EPOCH },
             queue: BTreeMap::new(),
             published: 0,
             hints: vec![],
@@ -85,11 +82,7 @@ impl World {
                 self.queue.insert(self.published, (due_at, size));
                 self.hints.push(due_at);
             }
-            Step::DeliverHint => self
-                .hints
-                .pop()
-                .into_iter()
-                .for_each(|due_at| self.lane.hint(due_at)),
+            Step::DeliverHint => self.hints.pop().into_iter().for_each(|due_at| self.lane.hint(due_at)),
             Step::Wait(ms) => self.wait(Duration::from_millis(ms)),
             Step::Read { granted } => self.read(granted),
             Step::Finish { which, succeeds } if !self.open.is_empty() => {
@@ -104,31 +97,22 @@ impl World {
             Step::Allow => self.lane.allow(self.limits),
         }
         if self.read.is_none() {
-            self.to_release
-                .drain(..)
-                .for_each(|event| self.lane.release(event));
+            self.to_release.drain(..).for_each(|event| self.lane.release(event));
         }
         self.start_all();
     }
 
     fn wait(&mut self, time: Duration) {
-        self.now = Now {
-            instant: self.now.instant + time,
-            db: self.now.db + time,
-        };
+        self.now = Now { instant: self.now.instant + time, db: self.now.db + time };
     }
 
     fn read(&mut self, granted: usize) {
         self.read = match self.read.take() {
             None => {
                 let count = self.lane.want(self.now).min(granted);
-                (count > 0).then(|| {
-                    Read::Sent(self.lane.begin_read(), count, count * self.lane.row_size())
-                })
+                (count > 0).then(|| Read::Sent(self.lane.begin_read(), count, count * self.lane.row_size()))
             }
-            Some(Read::Sent(from, count, bytes)) => {
-                Some(Read::Executed(self.rows(from, count, bytes)))
-            }
+            Some(Read::Sent(from, count, bytes)) => Some(Read::Executed(self.rows(from, count, bytes))),
             Some(Read::Executed(rows)) => {
                 self.lane.end_read(rows, self.now);
                 None
@@ -138,48 +122,30 @@ impl World {
 
     /// What `outhook.read_lanes` returns.
     fn rows(&self, from: Position, count: usize, max_bytes: usize) -> Vec<Row<i64>> {
-        let mut rows: Vec<_> = self
-            .queue
-            .iter()
-            .map(|(&event, &(due_at, size))| (Position { due_at, event }, size))
-            .collect();
+        let mut rows: Vec<_> =
+            self.queue.iter().map(|(&event, &(due_at, size))| (Position { due_at, event }, size)).collect();
         rows.retain(|(position, _)| *position >= from);
         rows.sort();
         let mut bytes = 0;
         let row = |(index, (position, size)): (usize, (Position, usize))| {
             bytes += size;
             let taken = position.due_at <= self.now.db && index < count && bytes <= max_bytes;
-            Row {
-                position,
-                size,
-                line: None,
-                job: taken.then_some(position.event),
-            }
+            Row { position, size, line: None, job: taken.then_some(position.event) }
         };
-        rows.into_iter()
-            .take(count + 1)
-            .enumerate()
-            .map(row)
-            .collect()
+        rows.into_iter().take(count + 1).enumerate().map(row).collect()
     }
 
     fn record(&mut self) {
         if !self.committed.is_empty() {
             for event in self.committed.drain(..) {
-                self.queue
-                    .get(&event)
-                    .into_iter()
-                    .for_each(|(due_at, _)| self.lane.hint(*due_at));
+                self.queue.get(&event).into_iter().for_each(|(due_at, _)| self.lane.hint(*due_at));
                 self.to_release.push(event);
             }
             return;
         }
         for (event, succeeded) in self.finished.drain(..) {
             let (_, size) = self.queue.remove(&event).expect("it was pending");
-            let retry = (
-                self.now.db + Duration::from_millis(event as u64 % 3 * 100),
-                size,
-            );
+            let retry = (self.now.db + Duration::from_millis(event as u64 % 3 * 100), size);
             self.queue.extend((!succeeded).then_some((event, retry)));
             self.committed.push(event);
         }
@@ -187,30 +153,16 @@ impl World {
 
     fn start_all(&mut self) {
         while let Some((_, event)) = self.lane.start(self.now) {
-            assert!(
-                !self.delivered.contains(&event),
-                "{event} was sent again after a success"
-            );
+            assert!(!self.delivered.contains(&event), "{event} was sent again after a success");
             assert!(!self.open.contains(&event), "{event} is open twice");
-            assert!(
-                self.finished
-                    .iter()
-                    .all(|(unrecorded, _)| *unrecorded != event),
-                "{event} is not recorded yet"
-            );
+            assert!(self.finished.iter().all(|(unrecorded, _)| *unrecorded != event), "{event} is not recorded yet");
             assert!(self.queue[&event].0 <= self.now.db, "{event} is not due");
             if let (Circuit::Open, Some(last)) = (self.lane.breaker.circuit(), self.starts.last()) {
-                assert!(
-                    self.now.instant + CATCH_UP >= *last + Duration::from_secs(1),
-                    "two probes in a second"
-                );
+                assert!(self.now.instant + CATCH_UP >= *last + Duration::from_secs(1), "two probes in a second");
             }
             for (between, earlier) in self.starts.iter().rev().enumerate() {
                 let least = self.limits.interval * (between as u32 + 1);
-                assert!(
-                    self.now.instant + CATCH_UP >= *earlier + least,
-                    "faster than the rate limit"
-                );
+                assert!(self.now.instant + CATCH_UP >= *earlier + least, "faster than the rate limit");
             }
             self.open.push(event);
             self.starts.push(self.now.instant);
@@ -222,24 +174,15 @@ impl World {
     fn run_dry(&mut self) {
         self.take(Step::Allow);
         for _ in 0..20_000 {
-            let busy =
-                self.hints.len() + self.open.len() + self.finished.len() + self.committed.len();
+            let busy = self.hints.len() + self.open.len() + self.finished.len() + self.committed.len();
             if busy == 0 && self.read.is_none() && self.lane.want(self.now) == 0 {
                 let Some(at) = self.lane.wake_at(self.now) else {
                     return;
                 };
                 self.wait(at - self.now.instant);
             }
-            let finish = Step::Finish {
-                which: 0,
-                succeeds: true,
-            };
-            for step in [
-                Step::DeliverHint,
-                Step::Read { granted: 8 },
-                finish,
-                Step::Record,
-            ] {
+            let finish = Step::Finish { which: 0, succeeds: true };
+            for step in [Step::DeliverHint, Step::Read { granted: 8 }, finish, Step::Record] {
                 self.take(step);
             }
         }

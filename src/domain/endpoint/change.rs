@@ -9,12 +9,10 @@ use url::Url;
 use utoipa::ToSchema;
 
 use super::{
-    BodyFormat, DEFAULT_MAX_CONCURRENCY, DEFAULT_TIMEOUT_SECONDS, Definition, MASK, Secrets,
-    Settings, Status, headers,
+    BodyFormat, DEFAULT_MAX_CONCURRENCY, DEFAULT_TIMEOUT_SECONDS, Definition, MASK, Secrets, Settings, Status, headers,
 };
 use crate::domain::{
-    Invalid, JsonText, Label, RetryPolicy, Timestamp, TypePattern, given, legacy::LegacySignature,
-    signing::Secret,
+    Invalid, JsonText, Label, RetryPolicy, Timestamp, TypePattern, given, legacy::LegacySignature, signing::Secret,
 };
 
 /// An endpoint's fields. `null` restores a default. A field that is left out keeps its value in a
@@ -110,9 +108,7 @@ impl Change {
     }
 
     pub fn apply(self, mut endpoint: Definition, now: Timestamp) -> Result<Definition, Invalid> {
-        let secret = self
-            .secret
-            .map(|secret| secret.unwrap_or_else(Secret::generate));
+        let secret = self.secret.map(|secret| secret.unwrap_or_else(Secret::generate));
         if let Some(secret) = secret.filter(|secret| *secret != endpoint.secrets.current) {
             endpoint.rotate(secret, Duration::ZERO, now);
         }
@@ -121,40 +117,28 @@ impl Change {
             set_url(&mut endpoint, &url)?;
         }
         if let Some(headers) = self.headers {
-            set_headers(
-                &mut endpoint.secrets,
-                headers.unwrap_or_default(),
-                &known_headers,
-            )?;
+            set_headers(&mut endpoint.secrets, headers.unwrap_or_default(), &known_headers)?;
         }
         if let Some(legacy) = self.legacy_signature {
-            set_legacy_signature(&mut endpoint, legacy)
-                .map_err(|why| why.within("legacy_signature"))?;
+            set_legacy_signature(&mut endpoint, legacy).map_err(|why| why.within("legacy_signature"))?;
         }
 
         let old = endpoint.settings;
-        endpoint.status = self
-            .status
-            .map_or(endpoint.status, Option::unwrap_or_default);
+        endpoint.status = self.status.map_or(endpoint.status, Option::unwrap_or_default);
         endpoint.settings = Settings {
             description: self.description.unwrap_or(old.description),
             metadata: self.metadata.unwrap_or(old.metadata),
             event_types: self.event_types.unwrap_or(old.event_types),
             channels: self.channels.unwrap_or(old.channels),
-            headers: endpoint
-                .secrets
-                .headers
-                .keys()
-                .map(|name| (name.clone(), MASK.into()))
-                .collect(),
+            headers: endpoint.secrets.headers.keys().map(|name| (name.clone(), MASK.into())).collect(),
             body: self.body.map_or(old.body, Option::unwrap_or_default),
             retry: self.retry.unwrap_or(old.retry),
-            timeout_seconds: self.timeout_seconds.map_or(old.timeout_seconds, |new| {
-                new.unwrap_or(DEFAULT_TIMEOUT_SECONDS)
-            }),
-            max_concurrency: self.max_concurrency.map_or(old.max_concurrency, |new| {
-                new.unwrap_or(DEFAULT_MAX_CONCURRENCY)
-            }),
+            timeout_seconds: self
+                .timeout_seconds
+                .map_or(old.timeout_seconds, |new| new.unwrap_or(DEFAULT_TIMEOUT_SECONDS)),
+            max_concurrency: self
+                .max_concurrency
+                .map_or(old.max_concurrency, |new| new.unwrap_or(DEFAULT_MAX_CONCURRENCY)),
             rate_limit: self.rate_limit.unwrap_or(old.rate_limit),
             ordered: self.ordered.map_or(old.ordered, Option::unwrap_or_default),
             ..old
@@ -168,24 +152,12 @@ fn url_required() -> Invalid {
 }
 
 fn parse_url(text: &str) -> Result<Url, Invalid> {
-    Invalid::unless(
-        text.len() <= 2048,
-        "url",
-        "is longer than the limit of 2 KiB",
-    )?;
+    Invalid::unless(text.len() <= 2048, "url", "is longer than the limit of 2 KiB")?;
     // The parser would drop these without a word.
-    Invalid::unless(
-        !text.trim().chars().any(char::is_control),
-        "url",
-        "must not contain control characters",
-    )?;
-    let url = Url::parse(text)
-        .map_err(|error| Invalid::new("url", format!("must be an http or https URL ({error})")))?;
-    Invalid::unless(
-        matches!(url.scheme(), "http" | "https"),
-        "url",
-        "must start with http:// or https://",
-    )?;
+    Invalid::unless(!text.trim().chars().any(char::is_control), "url", "must not contain control characters")?;
+    let url =
+        Url::parse(text).map_err(|error| Invalid::new("url", format!("must be an http or https URL ({error})")))?;
+    Invalid::unless(matches!(url.scheme(), "http" | "https"), "url", "must start with http:// or https://")?;
     Ok(url)
 }
 
@@ -207,12 +179,9 @@ fn set_url(endpoint: &mut Definition, text: &str) -> Result<(), Invalid> {
             )?;
         }
         (user, password) => {
-            let pair: Vec<u8> =
-                percent_decode_str(&format!("{user}:{}", password.unwrap_or_default())).collect();
+            let pair: Vec<u8> = percent_decode_str(&format!("{user}:{}", password.unwrap_or_default())).collect();
             secrets.basic_auth = Some(format!("Basic {}", STANDARD.encode(pair)));
-            url.set_password(None)
-                .and(url.set_username(MASK))
-                .expect("an http URL can have credentials");
+            url.set_password(None).and(url.set_username(MASK)).expect("an http URL can have credentials");
         }
     }
     endpoint.url = url;
@@ -236,103 +205,46 @@ fn set_headers(
                 "is masked, but the endpoint has no such header: give its value",
             ));
         };
-        secrets
-            .headers
-            .extend(kept.remove(known_name).map(|value| (name, value)));
+        secrets.headers.extend(kept.remove(known_name).map(|value| (name, value)));
     }
     Ok(())
 }
 
-fn set_legacy_signature(
-    endpoint: &mut Definition,
-    mut legacy: Option<LegacySignature>,
-) -> Result<(), Invalid> {
+fn set_legacy_signature(endpoint: &mut Definition, mut legacy: Option<LegacySignature>) -> Result<(), Invalid> {
     let known = endpoint.secrets.legacy.take();
     if let Some(legacy) = &mut legacy {
         legacy.check()?;
         headers::check(&legacy.headers)?;
         let given = std::mem::replace(&mut legacy.secret, MASK.into());
         let secret = if given == MASK { known } else { Some(given) };
-        endpoint.secrets.legacy = Some(secret.ok_or_else(|| {
-            Invalid::new(
-                "secret",
-                "is masked, but the endpoint has none: give it in full",
-            )
-        })?);
+        endpoint.secrets.legacy = Some(
+            secret.ok_or_else(|| Invalid::new("secret", "is masked, but the endpoint has none: give it in full"))?,
+        );
     }
     endpoint.settings.legacy_signature = legacy;
     Ok(())
 }
 
-fn check(
-    Definition {
-        settings, secrets, ..
-    }: &Definition,
-) -> Result<(), Invalid> {
+fn check(Definition { settings, secrets, .. }: &Definition) -> Result<(), Invalid> {
     const FILTER: &str = "must have 1 to 100 entries, or be null for all";
     let fits = |entries: Option<usize>| entries.is_none_or(|entries| (1..=100).contains(&entries));
     let description = settings.description.as_deref().unwrap_or_default();
 
-    Invalid::unless(
-        description.len() <= 1024,
-        "description",
-        "is longer than the limit of 1024 bytes",
-    )?;
-    Invalid::unless(
-        !description.contains('\0'),
-        "description",
-        "must not contain a NUL character",
-    )?;
-    Invalid::unless(
-        fits(settings.event_types.as_ref().map(Vec::len)),
-        "event_types",
-        FILTER,
-    )?;
-    Invalid::unless(
-        fits(settings.channels.as_ref().map(Vec::len)),
-        "channels",
-        FILTER,
-    )?;
-    Invalid::unless(
-        (1..=60).contains(&settings.timeout_seconds),
-        "timeout_seconds",
-        "must be between 1 and 60",
-    )?;
-    Invalid::unless(
-        (1..=256).contains(&settings.max_concurrency),
-        "max_concurrency",
-        "must be between 1 and 256",
-    )?;
-    let rate = settings
-        .rate_limit
-        .is_none_or(|rate| (0.001..=100_000.0).contains(&rate));
-    Invalid::unless(
-        rate,
-        "rate_limit",
-        "must be between 0.001 and 100000, or null for none",
-    )?;
+    Invalid::unless(description.len() <= 1024, "description", "is longer than the limit of 1024 bytes")?;
+    Invalid::unless(!description.contains('\0'), "description", "must not contain a NUL character")?;
+    Invalid::unless(fits(settings.event_types.as_ref().map(Vec::len)), "event_types", FILTER)?;
+    Invalid::unless(fits(settings.channels.as_ref().map(Vec::len)), "channels", FILTER)?;
+    Invalid::unless((1..=60).contains(&settings.timeout_seconds), "timeout_seconds", "must be between 1 and 60")?;
+    Invalid::unless((1..=256).contains(&settings.max_concurrency), "max_concurrency", "must be between 1 and 256")?;
+    let rate = settings.rate_limit.is_none_or(|rate| (0.001..=100_000.0).contains(&rate));
+    Invalid::unless(rate, "rate_limit", "must be between 0.001 and 100000, or null for none")?;
 
     headers::check(&secrets.headers)?;
-    let legacy_names = settings
-        .legacy_signature
-        .iter()
-        .flat_map(|legacy| legacy.headers.keys());
+    let legacy_names = settings.legacy_signature.iter().flat_map(|legacy| legacy.headers.keys());
     let taken = legacy_names.map(|name| (name.as_str(), "legacy_signature"));
-    for (name, by) in taken.chain(
-        secrets
-            .basic_auth
-            .as_ref()
-            .map(|_| ("authorization", "the URL's credentials")),
-    ) {
-        if let Some(name) = secrets
-            .headers
-            .keys()
-            .find(|own| own.eq_ignore_ascii_case(name))
-        {
-            return Err(Invalid::new(
-                format!("headers.{name}"),
-                format!("is already set by {by}"),
-            ));
+    for (name, by) in taken.chain(secrets.basic_auth.as_ref().map(|_| ("authorization", "the URL's credentials"))) {
+        if let Some(name) = secrets.headers.keys().find(|own| own.eq_ignore_ascii_case(name)) {
+            return Err(Invalid::new(format!("headers.{name}"), format!("is already set by {by}")));
         }
     }
     Ok(())

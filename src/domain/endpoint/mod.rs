@@ -34,9 +34,7 @@ pub struct Definition {
 }
 
 /// A `paused` endpoint's deliveries wait. A `disabled` one's are parked.
-#[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type,
-)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type)]
 #[serde(rename_all = "snake_case")]
 #[sqlx(type_name = "text", rename_all = "snake_case")]
 #[schema(as = EndpointStatus)]
@@ -126,18 +124,10 @@ impl Secrets {
     }
 
     pub fn seal(&self, keyring: &Keyring, tenant: &TenantId, id: &EndpointId) -> Vec<u8> {
-        keyring.seal(
-            &purpose(tenant, id),
-            &serde_json::to_vec(self).expect("strings and times are JSON"),
-        )
+        keyring.seal(&purpose(tenant, id), &serde_json::to_vec(self).expect("strings and times are JSON"))
     }
 
-    pub fn open(
-        sealed: &[u8],
-        keyring: &Keyring,
-        tenant: &TenantId,
-        id: &EndpointId,
-    ) -> Result<Self, WrongKey> {
+    pub fn open(sealed: &[u8], keyring: &Keyring, tenant: &TenantId, id: &EndpointId) -> Result<Self, WrongKey> {
         serde_json::from_slice(&keyring.open(&purpose(tenant, id), sealed)?).map_err(|_| WrongKey)
     }
 }
@@ -153,9 +143,7 @@ impl Definition {
         let secrets = &mut self.secrets;
         let until = now + overlap;
         self.settings.public_key = next.public_key();
-        secrets
-            .retired
-            .insert(0, (std::mem::replace(&mut secrets.current, next), until));
+        secrets.retired.insert(0, (std::mem::replace(&mut secrets.current, next), until));
         secrets.retired.retain_mut(|(secret, end)| {
             *end = until.min(*end);
             *end > now && *secret != secrets.current

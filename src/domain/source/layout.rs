@@ -56,9 +56,7 @@ impl Columns {
         ];
         settings
             .into_iter()
-            .flat_map(|(setting, columns)| {
-                columns.iter().map(move |column| (setting, column.as_str()))
-            })
+            .flat_map(|(setting, columns)| columns.iter().map(move |column| (setting, column.as_str())))
             .collect()
     }
 }
@@ -90,20 +88,12 @@ impl Done {
     pub fn column(&self) -> Option<&str> {
         match self {
             Self::Delete => None,
-            Self::Timestamp(column) | Self::Flag(column) | Self::State(States { column, .. }) => {
-                Some(column)
-            }
+            Self::Timestamp(column) | Self::Flag(column) | Self::State(States { column, .. }) => Some(column),
         }
     }
 
     pub fn can_fail(&self) -> bool {
-        matches!(
-            self,
-            Self::State(States {
-                failed: Some(_),
-                ..
-            })
-        )
+        matches!(self, Self::State(States { failed: Some(_), .. }))
     }
 }
 
@@ -139,22 +129,12 @@ impl Preset {
 impl Layout {
     /// What a table without a preset is taken to have until its configuration says otherwise.
     pub fn plain() -> Self {
-        Self {
-            columns: core("id", "type"),
-            optional: Vec::new(),
-            done: Done::Delete,
-            tenant: None,
-        }
+        Self { columns: core("id", "type"), optional: Vec::new(), done: Done::Delete, tenant: None }
     }
 }
 
 fn core(id: &str, event_type: &str) -> Columns {
-    Columns {
-        id: id.into(),
-        event_type: event_type.into(),
-        payload: "payload".into(),
-        ..Columns::default()
-    }
+    Columns { id: id.into(), event_type: event_type.into(), payload: "payload".into(), ..Columns::default() }
 }
 
 fn some(name: &str) -> Option<String> {
@@ -166,11 +146,7 @@ fn list(names: &[&str]) -> Vec<String> {
 }
 
 fn tenant_in(column: &str) -> TenantRule {
-    TenantRule {
-        from: TenantFrom::Column(column.into()),
-        template: None,
-        may_be_reserved: false,
-    }
+    TenantRule { from: TenantFrom::Column(column.into()), template: None, may_be_reserved: false }
 }
 
 fn outhook() -> Layout {
@@ -192,10 +168,7 @@ fn outhook() -> Layout {
             ..core("seq", "type")
         },
         // Here a publisher names the tenant on purpose, as it would to the API.
-        tenant: Some(TenantRule {
-            may_be_reserved: true,
-            ..tenant_in("tenant")
-        }),
+        tenant: Some(TenantRule { may_be_reserved: true, ..tenant_in("tenant") }),
         ..Layout::plain()
     }
 }

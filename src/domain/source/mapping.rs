@@ -10,8 +10,8 @@ use uuid::fmt::Hyphenated;
 
 use super::{KeyTemplate, Pointer, Row, Source, row::json_as_text};
 use crate::domain::{
-    Dedupe, DedupeScope, EventId, EventType, Invalid, JsonText, Label, Limits, NewEvent, Payload,
-    RetryPolicy, TenantId, Timestamp, time,
+    Dedupe, DedupeScope, EventId, EventType, Invalid, JsonText, Label, Limits, NewEvent, Payload, RetryPolicy,
+    TenantId, Timestamp, time,
 };
 
 /// What becomes of the rows of one type.
@@ -54,9 +54,7 @@ impl Source {
     /// The row's event, or `None` if the row is to be ignored.
     pub fn event(&self, row: &Row, limits: &Limits) -> Result<Option<NewEvent>, Invalid> {
         let columns = &self.layout.columns;
-        let row_type = row
-            .text(&columns.event_type)
-            .ok_or_else(|| empty("type", &columns.event_type))?;
+        let row_type = row.text(&columns.event_type).ok_or_else(|| empty("type", &columns.event_type))?;
         let as_it_is = Rule::default();
         let rule = match (self.rules.get(&*row_type), self.unmapped) {
             (Some(rule), _) => rule,
@@ -74,10 +72,7 @@ impl Source {
             None if rule.tenant_is_optional => TenantId::system(),
             None => return Err(self.no_tenant()),
         };
-        let event_type = rule
-            .event_type
-            .clone()
-            .map_or_else(|| parse("type", &row_type), Ok)?;
+        let event_type = rule.event_type.clone().map_or_else(|| parse("type", &row_type), Ok)?;
         let fields = Fields(row);
         let event = NewEvent {
             subject: fields.parse("subject", columns.subject.as_slice())?,
@@ -89,18 +84,11 @@ impl Source {
             deliver_at: fields.time("deliver_at", &columns.deliver_at)?,
             channels: fields.channels(&columns.channels)?,
             metadata: self.metadata(row)?,
-            retry: rule
-                .retry
-                .clone()
-                .or(fields.json("retry", &columns.retry)?)
-                .map(Json),
+            retry: rule.retry.clone().or(fields.json("retry", &columns.retry)?).map(Json),
             ..NewEvent::new(tenant, self.event_id(row)?, event_type, payload)
         };
         let dedupe = match &rule.dedupe {
-            Some((key, scope)) => Some(Dedupe {
-                key: parse("dedupe.key", &key.fill(&event))?,
-                scope: *scope,
-            }),
+            Some((key, scope)) => Some(Dedupe { key: parse("dedupe.key", &key.fill(&event))?, scope: *scope }),
             None => fields.json("dedupe", &columns.dedupe)?,
         };
         let event = event.with_dedupe(dedupe);
@@ -117,29 +105,17 @@ impl Source {
         if let Some(id) = Fields(row).parse("id", self.layout.columns.event_id.as_slice())? {
             return Ok(id);
         }
-        let id = self
-            .row_id(row)
-            .ok_or_else(|| empty("id", &self.layout.columns.id))?;
+        let id = self.row_id(row).ok_or_else(|| empty("id", &self.layout.columns.id))?;
         if id.parse::<Hyphenated>().is_ok() {
             return id.parse();
         }
-        let hashed = |_| {
-            format!(
-                "{}:{}",
-                self.name,
-                hex::encode(Sha256::digest(id.as_bytes()))
-            )
-            .try_into()
-        };
+        let hashed = |_| format!("{}:{}", self.name, hex::encode(Sha256::digest(id.as_bytes()))).try_into();
         EventId::try_from(format!("{}:{id}", self.name)).or_else(hashed)
     }
 
     fn payload(&self, row: &Row, rule: &Rule) -> Result<Payload, Invalid> {
         let column = &self.layout.columns.payload;
-        let whole = row
-            .raw(column)
-            .filter(|text| !text.is_empty())
-            .ok_or_else(|| empty("payload", column))?;
+        let whole = row.raw(column).filter(|text| !text.is_empty()).ok_or_else(|| empty("payload", column))?;
         let part = match &rule.payload {
             Some(pointer) => pick(pointer, whole)?.ok_or_else(|| nothing_at("payload", pointer))?,
             None => whole,
@@ -155,25 +131,16 @@ impl Source {
         let value = match &rule.from {
             TenantFrom::Column(column) => row.text(column),
             TenantFrom::Fixed(tenant) => Some(tenant.into()),
-            TenantFrom::Payload(pointer) => pick(
-                pointer,
-                row.raw(&self.layout.columns.payload).unwrap_or("null"),
-            )?
-            .and_then(json_as_text),
+            TenantFrom::Payload(pointer) => {
+                pick(pointer, row.raw(&self.layout.columns.payload).unwrap_or("null"))?.and_then(json_as_text)
+            }
         };
         let Some(value) = value else { return Ok(None) };
-        let tenant = rule
-            .template
-            .as_deref()
-            .unwrap_or("{}")
-            .replace("{}", &value);
+        let tenant = rule.template.as_deref().unwrap_or("{}").replace("{}", &value);
         if tenant.starts_with('_') && !rule.may_be_reserved {
             return Err(Invalid::new(
                 "tenant",
-                format!(
-                    "{} is read from a row, so it may not start with _",
-                    excerpt(&tenant)
-                ),
+                format!("{} is read from a row, so it may not start with _", excerpt(&tenant)),
             ));
         }
         parse("tenant", &tenant).map(Some)
@@ -193,11 +160,7 @@ impl Source {
             .filter_map(|name| Some((name, RawValue::from_string(row.json(name)?.into()).ok()?)))
             .collect();
         let text = match members.is_empty() {
-            true => columns
-                .whole_metadata
-                .as_deref()
-                .and_then(|name| row.raw(name))
-                .map(String::from),
+            true => columns.whole_metadata.as_deref().and_then(|name| row.raw(name)).map(String::from),
             false => Some(serde_json::to_string(&members).expect("names and JSON values")),
         };
         text.map(JsonText::new).transpose()
@@ -208,16 +171,8 @@ impl Source {
 struct Fields<'r>(&'r Row);
 
 impl Fields<'_> {
-    fn parse<T: FromStr<Err = Invalid>>(
-        &self,
-        field: &str,
-        columns: &[String],
-    ) -> Result<Option<T>, Invalid> {
-        columns
-            .iter()
-            .find_map(|column| self.0.text(column))
-            .map(|text| parse(field, &text))
-            .transpose()
+    fn parse<T: FromStr<Err = Invalid>>(&self, field: &str, columns: &[String]) -> Result<Option<T>, Invalid> {
+        columns.iter().find_map(|column| self.0.text(column)).map(|text| parse(field, &text)).transpose()
     }
 
     fn text(&self, column: &Option<String>) -> Option<Cow<'_, str>> {
@@ -226,24 +181,14 @@ impl Fields<'_> {
 
     fn time(&self, field: &str, column: &Option<String>) -> Result<Option<Timestamp>, Invalid> {
         let read = |text: Cow<str>| {
-            time::parse(&text).map_err(|_| {
-                Invalid::new(
-                    field,
-                    format!("{} is not within the years 1 to 9999", excerpt(&text)),
-                )
-            })
+            time::parse(&text)
+                .map_err(|_| Invalid::new(field, format!("{} is not within the years 1 to 9999", excerpt(&text))))
         };
         self.text(column).map(read).transpose()
     }
 
-    fn json<T: DeserializeOwned>(
-        &self,
-        field: &str,
-        column: &Option<String>,
-    ) -> Result<Option<T>, Invalid> {
-        let read = |text: Cow<str>| {
-            serde_json::from_str(&text).map_err(|error| Invalid::new(field, error.to_string()))
-        };
+    fn json<T: DeserializeOwned>(&self, field: &str, column: &Option<String>) -> Result<Option<T>, Invalid> {
+        let read = |text: Cow<str>| serde_json::from_str(&text).map_err(|error| Invalid::new(field, error.to_string()));
         self.text(column).map(read).transpose()
     }
 
@@ -251,22 +196,17 @@ impl Fields<'_> {
     fn channels(&self, column: &Option<String>) -> Result<Option<Vec<Label>>, Invalid> {
         match column.as_deref().and_then(|name| self.0.json(name)) {
             Some(json) if json.starts_with('[') => self.json("channels", column),
-            _ => Ok(self
-                .parse("channels", column.as_slice())?
-                .map(|channel| vec![channel])),
+            _ => Ok(self.parse("channels", column.as_slice())?.map(|channel| vec![channel])),
         }
     }
 }
 
 fn parse<T: FromStr<Err = Invalid>>(field: &str, text: &str) -> Result<T, Invalid> {
-    text.parse()
-        .map_err(|why: Invalid| Invalid::new(field, format!("{} {}", excerpt(text), why.cause)))
+    text.parse().map_err(|why: Invalid| Invalid::new(field, format!("{} {}", excerpt(text), why.cause)))
 }
 
 fn pick<'a>(pointer: &Pointer, payload: &'a str) -> Result<Option<&'a str>, Invalid> {
-    pointer
-        .pick(payload)
-        .map_err(|error| Invalid::new("payload", format!("is not JSON: {error}")))
+    pointer.pick(payload).map_err(|error| Invalid::new("payload", format!("is not JSON: {error}")))
 }
 
 fn empty(field: &str, column: &str) -> Invalid {
@@ -280,8 +220,5 @@ fn nothing_at(field: &str, pointer: &Pointer) -> Invalid {
 /// A value as a reason quotes it: short, and with control characters spelled out.
 fn excerpt(text: &str) -> String {
     let start: String = text.chars().take(80).collect();
-    format!(
-        "{start:?}{}",
-        if start.len() < text.len() { "…" } else { "" }
-    )
+    format!("{start:?}{}", if start.len() < text.len() { "…" } else { "" })
 }

@@ -65,8 +65,7 @@ impl Source {
         let mut named = self.layout.columns.by_setting();
         named.extend(self.layout.done.column().map(|column| ("done", column)));
         named.extend(self.filter.keys().map(|column| ("where", column.as_str())));
-        if let Some(TenantFrom::Column(column)) = self.layout.tenant.as_ref().map(|rule| &rule.from)
-        {
+        if let Some(TenantFrom::Column(column)) = self.layout.tenant.as_ref().map(|rule| &rule.from) {
             named.push(("tenant", column));
         }
         named.retain(|(_, column)| !self.layout.optional.contains(column));

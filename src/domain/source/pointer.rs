@@ -15,18 +15,10 @@ impl TryFrom<String> for Pointer {
     fn try_from(text: String) -> Result<Self, String> {
         if !text.is_empty() && !text.starts_with('/') {
             let likely = text.trim_start_matches("$.").replace('.', "/");
-            return Err(format!(
-                "{text:?} is not a JSON pointer; write it as \"/{likely}\""
-            ));
+            return Err(format!("{text:?} is not a JSON pointer; write it as \"/{likely}\""));
         }
-        if text
-            .split('~')
-            .skip(1)
-            .any(|rest| !rest.starts_with(['0', '1']))
-        {
-            return Err(format!(
-                "{text:?} is not a JSON pointer; write ~0 for ~, and ~1 for / within a name"
-            ));
+        if text.split('~').skip(1).any(|rest| !rest.starts_with(['0', '1'])) {
+            return Err(format!("{text:?} is not a JSON pointer; write ~0 for ~, and ~1 for / within a name"));
         }
         Ok(Self(text))
     }
@@ -42,12 +34,7 @@ impl Pointer {
     /// The text of the value that this points to. Fails if `document` is not JSON.
     pub fn pick<'a>(&self, document: &'a str) -> serde_json::Result<Option<&'a str>> {
         let root: &RawValue = serde_json::from_str(document)?;
-        Ok(self
-            .0
-            .split('/')
-            .skip(1)
-            .try_fold(root, child)
-            .map(RawValue::get))
+        Ok(self.0.split('/').skip(1).try_fold(root, child).map(RawValue::get))
     }
 }
 
@@ -57,9 +44,7 @@ fn child<'a>(parent: &'a RawValue, token: &str) -> Option<&'a RawValue> {
         return items.get(token.parse::<usize>().ok()?).copied();
     }
     let members: HashMap<String, &RawValue> = serde_json::from_str(parent.get()).ok()?;
-    members
-        .get(&token.replace("~1", "/").replace("~0", "~"))
-        .copied()
+    members.get(&token.replace("~1", "/").replace("~0", "~")).copied()
 }
 
 #[cfg(test)]
@@ -67,10 +52,7 @@ mod tests {
     use super::*;
 
     fn pick<'a>(pointer: &str, document: &'a str) -> Option<&'a str> {
-        Pointer::try_from(pointer.to_owned())
-            .unwrap()
-            .pick(document)
-            .unwrap()
+        Pointer::try_from(pointer.to_owned()).unwrap().pick(document).unwrap()
     }
 
     #[test]

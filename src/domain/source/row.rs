@@ -19,22 +19,12 @@ impl Row {
     /// Rebuilds a row from what it was serialized to, and from its [`Self::json_columns`].
     pub fn restore(content: &str, json_columns: &[String]) -> serde_json::Result<Self> {
         let cells: BTreeMap<String, Option<String>> = serde_json::from_str(content)?;
-        let column = |name: &String| Column {
-            name: name.clone(),
-            is_json: json_columns.contains(name),
-        };
-        Ok(Self {
-            columns: cells.keys().map(column).collect(),
-            values: cells.into_values().collect(),
-        })
+        let column = |name: &String| Column { name: name.clone(), is_json: json_columns.contains(name) };
+        Ok(Self { columns: cells.keys().map(column).collect(), values: cells.into_values().collect() })
     }
 
     pub fn json_columns(&self) -> Vec<&str> {
-        self.columns
-            .iter()
-            .filter(|column| column.is_json)
-            .map(|column| column.name.as_str())
-            .collect()
+        self.columns.iter().filter(|column| column.is_json).map(|column| column.name.as_str()).collect()
     }
 
     /// A value as PostgreSQL printed it. `None` for NULL, and for a column that the table lacks.
@@ -65,12 +55,7 @@ impl Row {
 
 impl Serialize for Row {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(
-            self.columns
-                .iter()
-                .map(|column| &column.name)
-                .zip(&self.values),
-        )
+        serializer.collect_map(self.columns.iter().map(|column| &column.name).zip(&self.values))
     }
 }
 
@@ -78,9 +63,7 @@ impl Serialize for Row {
 pub(super) fn json_as_text(json: &str) -> Option<Cow<'_, str>> {
     match json {
         "null" | "\"\"" => None,
-        _ if json.starts_with('"') => {
-            Some(serde_json::from_str(json).map_or(json.into(), Cow::Owned))
-        }
+        _ if json.starts_with('"') => Some(serde_json::from_str(json).map_or(json.into(), Cow::Owned)),
         _ => Some(json.into()),
     }
 }

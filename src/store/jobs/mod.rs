@@ -43,9 +43,7 @@ pub struct Run {
 }
 
 pub async fn list(db: &Db) -> sqlx::Result<Vec<Job>> {
-    sqlx::query_as("SELECT * FROM outhook.jobs ORDER BY name")
-        .fetch_all(db)
-        .await
+    sqlx::query_as("SELECT * FROM outhook.jobs ORDER BY name").fetch_all(db).await
 }
 
 /// Enters a job, and returns when it is due: as before, if it is known with this expression.
@@ -68,19 +66,11 @@ pub async fn register(db: &Db, job: &Job) -> sqlx::Result<Option<Timestamp>> {
 }
 
 pub async fn forget_all_but(db: &Db, names: &[&str]) -> sqlx::Result<()> {
-    sqlx::query("DELETE FROM outhook.jobs WHERE name <> ALL ($1)")
-        .bind(names)
-        .execute(db)
-        .await?;
+    sqlx::query("DELETE FROM outhook.jobs WHERE name <> ALL ($1)").bind(names).execute(db).await?;
     Ok(())
 }
 
-pub async fn record(
-    db: &Db,
-    name: &str,
-    run: &Run,
-    next_run_at: Option<Timestamp>,
-) -> sqlx::Result<()> {
+pub async fn record(db: &Db, name: &str, run: &Run, next_run_at: Option<Timestamp>) -> sqlx::Result<()> {
     sqlx::query("UPDATE outhook.jobs SET last_run = $2, next_run_at = $3 WHERE name = $1")
         .bind(name)
         .bind(Json(run))

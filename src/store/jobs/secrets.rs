@@ -29,13 +29,12 @@ pub async fn stale(db: &Db, fingerprint: [u8; 4], after: i64) -> sqlx::Result<Ve
 
 /// Writes nothing, and says so, if the secrets have changed since they were read.
 pub async fn replace(db: &Db, old: &Sealed, new: &[u8]) -> sqlx::Result<bool> {
-    let done =
-        sqlx::query("UPDATE outhook.endpoints SET sealed = $3 WHERE key = $1 AND sealed = $2")
-            .bind(old.key)
-            .bind(&old.sealed)
-            .bind(new)
-            .execute(db)
-            .await?;
+    let done = sqlx::query("UPDATE outhook.endpoints SET sealed = $3 WHERE key = $1 AND sealed = $2")
+        .bind(old.key)
+        .bind(&old.sealed)
+        .bind(new)
+        .execute(db)
+        .await?;
     Ok(done.rows_affected() == 1)
 }
 

@@ -13,12 +13,7 @@ impl Statements<'_> {
         self.among_ours(match &self.source.layout.done {
             Done::Delete => "true".into(),
             Done::Timestamp(column) => format!("{} IS NULL", quote::name(column)),
-            Done::Flag(column)
-                if self
-                    .shape
-                    .column(column)
-                    .is_some_and(|column| column.nullable) =>
-            {
+            Done::Flag(column) if self.shape.column(column).is_some_and(|column| column.nullable) => {
                 format!("{} IS NOT TRUE", quote::name(column))
             }
             Done::Flag(column) => format!("NOT {}", quote::name(column)),
@@ -30,10 +25,7 @@ impl Statements<'_> {
         let pending = self.pending();
         match self.present(&self.source.layout.columns.available_at) {
             None => pending,
-            Some(at) if at.nullable => format!(
-                "{pending} AND ({} > now()) IS NOT TRUE",
-                quote::name(&at.name)
-            ),
+            Some(at) if at.nullable => format!("{pending} AND ({} > now()) IS NOT TRUE", quote::name(&at.name)),
             Some(at) => format!("{pending} AND {} <= now()", quote::name(&at.name)),
         }
     }
@@ -55,25 +47,13 @@ impl Statements<'_> {
             Done::State(states) => states.done_at.iter().chain(&states.updated_at).collect(),
             Done::Delete | Done::Flag(_) => Vec::new(),
         };
-        let names = stamps
-            .into_iter()
-            .chain(&columns.order)
-            .chain(&columns.occurred_at)
-            .map(String::as_str);
-        self.times(
-            names
-                .chain(["created_at"])
-                .filter(|name| self.is_time(name))
-                .take(1),
-        )
+        let names = stamps.into_iter().chain(&columns.order).chain(&columns.occurred_at).map(String::as_str);
+        self.times(names.chain(["created_at"]).filter(|name| self.is_time(name)).take(1))
     }
 
     /// The first value among those of these columns that are timestamps.
     pub fn times<'n>(&self, names: impl Iterator<Item = &'n str>) -> Option<String> {
-        let mut times: Vec<_> = names
-            .filter(|name| self.is_time(name))
-            .map(quote::name)
-            .collect();
+        let mut times: Vec<_> = names.filter(|name| self.is_time(name)).map(quote::name).collect();
         match times.len() {
             0 | 1 => times.pop(),
             _ => Some(format!("coalesce({})", times.join(", "))),
@@ -81,24 +61,12 @@ impl Statements<'_> {
     }
 
     fn is_time(&self, name: &str) -> bool {
-        self.shape
-            .column(name)
-            .is_some_and(|column| column.kind == Kind::Time)
+        self.shape.column(name).is_some_and(|column| column.kind == Kind::Time)
     }
 
     pub fn among_ours(&self, condition: String) -> String {
-        let filter = self
-            .source
-            .filter
-            .iter()
-            .map(|(column, value)| equals(column, value));
-        filter.fold(condition, |all, one| {
-            if all == "true" {
-                one
-            } else {
-                format!("{all} AND {one}")
-            }
-        })
+        let filter = self.source.filter.iter().map(|(column, value)| equals(column, value));
+        filter.fold(condition, |all, one| if all == "true" { one } else { format!("{all} AND {one}") })
     }
 
     /// The configured order, or else that of the ids if they are numbers.
@@ -108,21 +76,13 @@ impl Statements<'_> {
             Some(id) if columns.order.is_empty() && id.kind == Kind::Number => {
                 vec![quote::name(&id.name)]
             }
-            _ => columns
-                .order
-                .iter()
-                .map(|column| quote::name(column))
-                .collect(),
+            _ => columns.order.iter().map(|column| quote::name(column)).collect(),
         }
     }
 
     pub fn order_by(&self) -> String {
         let order = self.order();
-        if order.is_empty() {
-            String::new()
-        } else {
-            format!("ORDER BY {}", order.join(", "))
-        }
+        if order.is_empty() { String::new() } else { format!("ORDER BY {}", order.join(", ")) }
     }
 
     pub fn present(&self, name: &Option<String>) -> Option<&Attribute> {

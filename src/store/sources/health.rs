@@ -43,10 +43,7 @@ pub struct Report {
 }
 
 pub async fn list(db: &Db, sources: &[Source]) -> sqlx::Result<Vec<SourceStatus>> {
-    let (names, tables): (Vec<_>, Vec<_>) = sources
-        .iter()
-        .map(|source| (&*source.name, &*source.table))
-        .unzip();
+    let (names, tables): (Vec<_>, Vec<_>) = sources.iter().map(|source| (&*source.name, &*source.table)).unzip();
     sqlx::query_as(
         "SELECT s.name, s.table_name AS table, h.failing_since IS NULL AS healthy,
                 CASE WHEN h.source IS NULL THEN 0 ELSE h.backlog END AS backlog,

@@ -15,10 +15,8 @@ pub use outbox::{Batch, Cursor, Outbox, Place};
 pub use survey::Survey;
 
 /// What an application's own database needs for `outhook.publish`.
-pub const OUTBOX_SQL: &str = concat!(
-    "CREATE SCHEMA IF NOT EXISTS outhook;\n\n",
-    include_str!("../../../migrations/0001_outbox.sql")
-);
+pub const OUTBOX_SQL: &str =
+    concat!("CREATE SCHEMA IF NOT EXISTS outhook;\n\n", include_str!("../../../migrations/0001_outbox.sql"));
 
 /// Backlogs and rejections are counted up to here, so that a huge number is as cheap as a large one.
 pub const MAX_COUNT: i64 = 100_000;
@@ -50,14 +48,6 @@ fn describe(error: &sqlx::Error) -> String {
 
 /// A source's own database. `None` stands for outhook's.
 pub fn database(source: &Source) -> Result<Option<Db>, Fault> {
-    let db = source
-        .database_url
-        .as_ref()
-        .map(|url| Db::new(url.trim(), 1))
-        .transpose();
-    db.map_err(|error| {
-        Fault::Unfit(format!(
-            "the URL in database_url_env cannot be used: {error}"
-        ))
-    })
+    let db = source.database_url.as_ref().map(|url| Db::new(url.trim(), 1)).transpose();
+    db.map_err(|error| Fault::Unfit(format!("the URL in database_url_env cannot be used: {error}")))
 }

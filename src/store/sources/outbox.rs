@@ -54,49 +54,21 @@ impl<'a> Outbox<'a> {
         let shape = Shape::of(db, source).await?;
         let columns = shape.columns.iter().map(|column| Column {
             name: column.name.clone(),
-            is_json: matches!(
-                column.kind,
-                Kind::Json | Kind::Number | Kind::Boolean | Kind::Array
-            ),
+            is_json: matches!(column.kind, Kind::Json | Kind::Number | Kind::Boolean | Kind::Array),
         });
-        let follow = source.follows_commits().then(|| {
-            Statements {
-                source,
-                shape: &shape,
-            }
-            .follow()
-            .into()
-        });
-        Ok(Self {
-            db: db.clone(),
-            source,
-            columns: columns.collect(),
-            follow,
-            shape,
-        })
+        let follow = source.follows_commits().then(|| Statements { source, shape: &shape }.follow().into());
+        Ok(Self { db: db.clone(), source, columns: columns.collect(), follow, shape })
     }
 
     pub(super) fn sql(&self) -> Statements<'_> {
-        Statements {
-            source: self.source,
-            shape: &self.shape,
-        }
+        Statements { source: self.source, shape: &self.shape }
     }
 
     /// Fails with the `GRANT` that relaying lacks, and pruning too if it is asked about.
     pub fn check_grants(&self, for_pruning: bool) -> Result<(), Fault> {
-        let Shape {
-            table,
-            user,
-            may_select,
-            may_delete,
-            ..
-        } = &self.shape;
+        let Shape { table, user, may_select, may_delete, .. } = &self.shape;
         let sql = self.sql();
-        let locked = sql
-            .updated_columns()
-            .into_iter()
-            .filter(|column| !column.may_update);
+        let locked = sql.updated_columns().into_iter().filter(|column| !column.may_update);
         let locked: Vec<_> = locked.map(|column| quote::name(&column.name)).collect();
         let deletes = for_pruning || matches!(self.source.layout.done, Done::Delete);
         let missing = [
@@ -104,13 +76,7 @@ impl<'a> Outbox<'a> {
             (!locked.is_empty()).then(|| format!("UPDATE ({})", locked.join(", "))),
             (deletes && !may_delete).then(|| "DELETE".to_owned()),
         ];
-        match missing
-            .into_iter()
-            .flatten()
-            .collect::<Vec<_>>()
-            .join(", ")
-            .as_str()
-        {
+        match missing.into_iter().flatten().collect::<Vec<_>>().join(", ").as_str() {
             "" => Ok(()),
             rights => Err(Fault::Unfit(format!(
                 "permission denied for table {table}\n  GRANT {rights} ON {table} TO {user};"
@@ -123,12 +89,7 @@ impl<'a> Outbox<'a> {
         let found = match &self.follow {
             Some(follow) => {
                 let query = sqlx::query(AssertSqlSafe(follow.clone()));
-                query
-                    .bind(cursor.from_seq)
-                    .bind(&cursor.seen)
-                    .bind(limit as i32)
-                    .fetch_all(&self.db)
-                    .await?
+                query.bind(cursor.from_seq).bind(&cursor.seen).bind(limit as i32).fetch_all(&self.db).await?
             }
             None => afresh(&self.sql().read(limit)).fetch_all(&self.db).await?,
         };
@@ -144,30 +105,20 @@ impl<'a> Outbox<'a> {
             };
             let values = self.values(&found)?;
             bytes += values.iter().flatten().map(String::len).sum::<usize>();
-            rows.push(Row {
-                columns: self.columns.clone(),
-                values,
-            });
+            rows.push(Row { columns: self.columns.clone(), values });
             places.push(Place(place));
         }
         let is_full = rows.len() == limit || bytes >= BATCH_BYTES;
         // Once all is taken, only rows that are committed later are of interest, wherever they lie.
         let last_seq = places.last().and_then(|place| place.0.parse::<i64>().ok());
         cursor.from_seq = last_seq.filter(|_| is_full).map_or(i64::MAX, |seq| seq + 1);
-        Ok(Batch {
-            rows,
-            places,
-            is_full,
-            cursor,
-        })
+        Ok(Batch { rows, places, is_full, cursor })
     }
 
     fn values(&self, found: &PgRow) -> sqlx::Result<Vec<Option<String>>> {
         (self.shape.columns.iter().zip(1..))
             .map(|(column, index)| match column.kind {
-                Kind::Bytes => Ok(found
-                    .try_get::<Option<Vec<u8>>, usize>(index)?
-                    .map(bytes_as_text)),
+                Kind::Bytes => Ok(found.try_get::<Option<Vec<u8>>, usize>(index)?.map(bytes_as_text)),
                 _ => found.try_get(index),
             })
             .collect()
@@ -179,24 +130,14 @@ impl<'a> Outbox<'a> {
             (!done.is_empty()).then(|| self.sql().mark_done(done)),
             (!failed.is_empty()).then(|| self.sql().mark_failed(failed)),
         ];
-        let statements = statements
-            .into_iter()
-            .flatten()
-            .collect::<Vec<_>>()
-            .join("; ");
+        let statements = statements.into_iter().flatten().collect::<Vec<_>>().join("; ");
         Ok(afresh(&statements).execute(&self.db).await?.rows_affected())
     }
 
     pub async fn backlog(&self, cursor: &Cursor) -> sqlx::Result<Backlog> {
-        let from_seq =
-            Some(cursor.from_seq).filter(|&seq| self.follow.is_some() && seq != i64::MAX);
-        let found = afresh(&self.sql().backlog(from_seq))
-            .fetch_one(&self.db)
-            .await?;
-        Ok(Backlog {
-            rows: found.try_get(0)?,
-            waiting_since: found.try_get(1)?,
-        })
+        let from_seq = Some(cursor.from_seq).filter(|&seq| self.follow.is_some() && seq != i64::MAX);
+        let found = afresh(&self.sql().backlog(from_seq)).fetch_one(&self.db).await?;
+        Ok(Backlog { rows: found.try_get(0)?, waiting_since: found.try_get(1)? })
     }
 
     /// Deletes some done rows that are past the retention, and says whether there may be more.

@@ -12,10 +12,7 @@ pub fn table(typed: &str) -> String {
         quoted ^= c == '"';
         c == '.' && !quoted
     });
-    let requote = |part: &str| match part
-        .strip_prefix('"')
-        .and_then(|rest| rest.strip_suffix('"'))
-    {
+    let requote = |part: &str| match part.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
         Some(inner) => name(&inner.replace("\"\"", "\"")),
         None => name(part),
     };

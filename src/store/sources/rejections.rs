@@ -30,11 +30,8 @@ impl FromStr for RejectionId {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
-        let seq = text
-            .strip_prefix("rej_")
-            .and_then(|digits| i64::from_str_radix(digits, 16).ok());
-        seq.map(Self)
-            .ok_or_else(|| Invalid::new("id", "must be the id of a rejection"))
+        let seq = text.strip_prefix("rej_").and_then(|digits| i64::from_str_radix(digits, 16).ok());
+        seq.map(Self).ok_or_else(|| Invalid::new("id", "must be the id of a rejection"))
     }
 }
 
@@ -81,17 +78,11 @@ pub async fn list(db: &Db, source: Option<&str>, paging: Paging) -> sqlx::Result
 }
 
 pub async fn get(db: &Db, id: RejectionId) -> sqlx::Result<Option<Rejection>> {
-    sqlx::query_as("SELECT * FROM outhook.rejections WHERE seq = $1")
-        .bind(id)
-        .fetch_optional(db)
-        .await
+    sqlx::query_as("SELECT * FROM outhook.rejections WHERE seq = $1").bind(id).fetch_optional(db).await
 }
 
 pub async fn delete(db: &Db, id: RejectionId) -> sqlx::Result<Option<Rejection>> {
-    sqlx::query_as("DELETE FROM outhook.rejections WHERE seq = $1 RETURNING *")
-        .bind(id)
-        .fetch_optional(db)
-        .await
+    sqlx::query_as("DELETE FROM outhook.rejections WHERE seq = $1 RETURNING *").bind(id).fetch_optional(db).await
 }
 
 #[derive(sqlx::Type)]
@@ -108,47 +99,25 @@ struct NewRejection {
 impl NewRejection {
     fn new(source: &Source, row: &Row, reason: &str) -> Self {
         let row_id = source.row_id(row).map(|id| id.replace('\0', ""));
-        let tenant = source
-            .tenant(row)
-            .ok()
-            .flatten()
-            .map(|tenant| tenant.to_string());
+        let tenant = source.tenant(row).ok().flatten().map(|tenant| tenant.to_string());
         let content = serde_json::to_string(row).expect("names and text");
         // A row that is set back to pending is still the same row, though its other columns change.
         let columns = &source.layout.columns;
         let identity = match &row_id {
-            Some(id) => serde_json::json!([
-                id,
-                tenant,
-                row.raw(&columns.event_type),
-                row.raw(&columns.payload)
-            ])
-            .to_string(),
+            Some(id) => {
+                serde_json::json!([id, tenant, row.raw(&columns.event_type), row.raw(&columns.payload)]).to_string()
+            }
             None => content.clone(),
         };
         let json_columns = row.json_columns().into_iter().map(String::from).collect();
-        Self {
-            row_id,
-            digest: Sha256::digest(identity).to_vec(),
-            tenant,
-            reason: reason.into(),
-            content,
-            json_columns,
-        }
+        Self { row_id, digest: Sha256::digest(identity).to_vec(), tenant, reason: reason.into(), content, json_columns }
     }
 }
 
 /// Keeps rows with their reasons, and tells the operator. A row that is kept already is updated.
 pub async fn insert(db: &Db, source: &Source, rows: &[(&Row, &str)]) -> sqlx::Result<()> {
-    let rejections: Vec<_> = rows
-        .iter()
-        .map(|(row, reason)| NewRejection::new(source, row, reason))
-        .collect();
-    sqlx::query("SELECT outhook.reject($1, $2)")
-        .bind(&source.name)
-        .bind(rejections)
-        .execute(db)
-        .await?;
+    let rejections: Vec<_> = rows.iter().map(|(row, reason)| NewRejection::new(source, row, reason)).collect();
+    sqlx::query("SELECT outhook.reject($1, $2)").bind(&source.name).bind(rejections).execute(db).await?;
     Ok(())
 }
 
@@ -173,26 +142,19 @@ pub struct Kept {
 
 impl Kept {
     pub fn row(&self) -> sqlx::Result<Row> {
-        Row::restore(&self.content, &self.json_columns)
-            .map_err(|error| sqlx::Error::Decode(error.into()))
+        Row::restore(&self.content, &self.json_columns).map_err(|error| sqlx::Error::Decode(error.into()))
     }
 }
 
 pub async fn kept(db: &Db, id: RejectionId) -> sqlx::Result<Option<Kept>> {
-    sqlx::query_as(
-        "SELECT seq AS id, source, content, json_columns FROM outhook.rejections WHERE seq = $1",
-    )
-    .bind(id)
-    .fetch_optional(db)
-    .await
+    sqlx::query_as("SELECT seq AS id, source, content, json_columns FROM outhook.rejections WHERE seq = $1")
+        .bind(id)
+        .fetch_optional(db)
+        .await
 }
 
 /// A batch of a source's rejections, oldest first.
-pub async fn kept_after(
-    db: &Db,
-    source: &str,
-    after: Option<RejectionId>,
-) -> sqlx::Result<Vec<Kept>> {
+pub async fn kept_after(db: &Db, source: &str, after: Option<RejectionId>) -> sqlx::Result<Vec<Kept>> {
     sqlx::query_as(
         "SELECT seq AS id, source, content, json_columns FROM (
              SELECT *, sum(octet_length(content)) OVER (ORDER BY seq) - octet_length(content) AS bytes_before

@@ -87,9 +87,7 @@ impl Shape {
             };
             Fault::Unfit(format!("table {} does not exist\n  {remedy}", source.table))
         })?;
-        shape
-            .fits(source)
-            .map_err(|misfit| Fault::Unfit(format!("table {} {misfit}", shape.table)))?;
+        shape.fits(source).map_err(|misfit| Fault::Unfit(format!("table {} {misfit}", shape.table)))?;
         Ok(shape)
     }
 
@@ -99,39 +97,24 @@ impl Shape {
 
     fn fits(&self, source: &Source) -> Result<(), String> {
         if !self.is_table {
-            return Err(
-                "is a view or the like\n  set table in the configuration to the table behind it"
-                    .into(),
-            );
+            return Err("is a view or the like\n  set table in the configuration to the table behind it".into());
         }
         for (setting, name) in source.required_columns() {
             let remedy = format!("set {setting} in the configuration");
             let Some(column) = self.column(name) else {
-                let names: Vec<_> = self
-                    .columns
-                    .iter()
-                    .map(|column| column.name.as_str())
-                    .collect();
-                return Err(format!(
-                    "has no column {name:?}\n  its columns are: {}\n  {remedy}",
-                    names.join(", ")
-                ));
+                let names: Vec<_> = self.columns.iter().map(|column| column.name.as_str()).collect();
+                return Err(format!("has no column {name:?}\n  its columns are: {}\n  {remedy}", names.join(", ")));
             };
             let (kinds, wanted): (&[Kind], _) = match (setting, &source.layout.done) {
-                ("columns.payload", _) => (
-                    &[Kind::Json, Kind::Text, Kind::Bytes],
-                    "json, jsonb, text or bytea",
-                ),
-                ("columns.occurred_at" | "columns.available_at", _)
-                | ("done", Done::Timestamp(_)) => (&[Kind::Time], "a timestamp"),
+                ("columns.payload", _) => (&[Kind::Json, Kind::Text, Kind::Bytes], "json, jsonb, text or bytea"),
+                ("columns.occurred_at" | "columns.available_at", _) | ("done", Done::Timestamp(_)) => {
+                    (&[Kind::Time], "a timestamp")
+                }
                 ("done", Done::Flag(_)) => (&[Kind::Boolean], "a boolean"),
                 _ => continue,
             };
             if !kinds.contains(&column.kind) {
-                return Err(format!(
-                    "has {name:?} as {}, where {wanted} is needed\n  {remedy}",
-                    column.type_name
-                ));
+                return Err(format!("has {name:?} as {}, where {wanted} is needed\n  {remedy}", column.type_name));
             }
         }
         Ok(())

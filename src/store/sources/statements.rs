@@ -33,10 +33,7 @@ impl Statements<'_> {
         }
         // Rows of one transaction tie on a timestamp, but lie in the order of their insertion.
         order.push("outhook_ctid".into());
-        self.batch(
-            "outhook_version",
-            &format!("{rows} ORDER BY {}", order.join(", ")),
-        )
+        self.batch("outhook_version", &format!("{rows} ORDER BY {}", order.join(", ")))
     }
 
     /// Reads the next rows of outhook's own table. The first row, which is there even if the
@@ -68,12 +65,7 @@ impl Statements<'_> {
     /// Selects a row's place, then each of its columns, for as many rows as fit a batch.
     fn batch(&self, place: &str, rows: &str) -> String {
         let (values, sizes): (Vec<_>, Vec<_>) = (self.shape.columns.iter().enumerate())
-            .map(|(n, column)| {
-                (
-                    format!("{} AS c{n}", as_text(column)),
-                    format!("coalesce(octet_length(c{n}), 0)"),
-                )
-            })
+            .map(|(n, column)| (format!("{} AS c{n}", as_text(column)), format!("coalesce(octet_length(c{n}), 0)")))
             .unzip();
         format!(
             "SELECT * FROM (
@@ -100,29 +92,14 @@ impl Statements<'_> {
     /// Marks rows failed with their reasons, or done where the layout has no word for that.
     pub fn mark_failed(&self, rows: &[(&Place, &str)]) -> String {
         let places: Vec<_> = rows.iter().map(|(place, _)| *place).collect();
-        let Done::State(
-            states @ States {
-                failed: Some(failed),
-                ..
-            },
-        ) = &self.source.layout.done
-        else {
+        let Done::State(states @ States { failed: Some(failed), .. }) = &self.source.layout.done else {
             return self.mark_done(&places);
         };
-        let cases: String = rows
-            .iter()
-            .map(|(place, why)| format!(" WHEN {} THEN {}", literal(&place.0), literal(why)))
-            .collect();
-        let reason = format!(
-            "CASE {}{cases} END",
-            version(&self.source.layout.columns.id)
-        );
+        let cases: String =
+            rows.iter().map(|(place, why)| format!(" WHEN {} THEN {}", literal(&place.0), literal(why))).collect();
+        let reason = format!("CASE {}{cases} END", version(&self.source.layout.columns.id));
         let changes = self.set_state(states, failed, (&states.error, &reason));
-        format!(
-            "UPDATE {} SET {changes} WHERE {}",
-            self.shape.table,
-            self.rows_at(&places)
-        )
+        format!("UPDATE {} SET {changes} WHERE {}", self.shape.table, self.rows_at(&places))
     }
 
     fn set_state(&self, states: &States, state: &str, also: (&Option<String>, &str)) -> String {
@@ -138,23 +115,9 @@ impl Statements<'_> {
     /// The columns that marking a row writes to.
     pub fn updated_columns(&self) -> Vec<&Attribute> {
         let done = &self.source.layout.done;
-        let mut columns: Vec<_> = done
-            .column()
-            .and_then(|name| self.shape.column(name))
-            .into_iter()
-            .collect();
-        if let Done::State(States {
-            done_at,
-            updated_at,
-            error,
-            ..
-        }) = done
-        {
-            columns.extend(
-                [done_at, updated_at, error]
-                    .into_iter()
-                    .filter_map(|name| self.present(name)),
-            );
+        let mut columns: Vec<_> = done.column().and_then(|name| self.shape.column(name)).into_iter().collect();
+        if let Done::State(States { done_at, updated_at, error, .. }) = done {
+            columns.extend([done_at, updated_at, error].into_iter().filter_map(|name| self.present(name)));
         }
         columns
     }
@@ -164,33 +127,16 @@ impl Statements<'_> {
         if self.source.follows_commits() {
             return format!("seq IN ({all})");
         }
-        let ctids = literals(
-            places
-                .iter()
-                .filter_map(|place| place.0.split_inclusive(')').next()),
-        );
-        format!(
-            "ctid IN ({ctids}) AND {} IN ({all})",
-            version(&self.source.layout.columns.id)
-        )
+        let ctids = literals(places.iter().filter_map(|place| place.0.split_inclusive(')').next()));
+        format!("ctid IN ({ctids}) AND {} IN ({all})", version(&self.source.layout.columns.id))
     }
 
     /// Counts the due rows up to a bound, and says since when the next of them has been waiting.
     pub fn backlog(&self, from_seq: Option<i64>) -> String {
         let columns = &self.source.layout.columns;
-        let times = columns
-            .available_at
-            .iter()
-            .chain(&columns.order)
-            .map(String::as_str);
-        let since = self.times(
-            times
-                .chain(["created_at"])
-                .chain(columns.occurred_at.as_deref()),
-        );
-        let from = from_seq
-            .map(|seq| format!("AND seq >= {seq}"))
-            .unwrap_or_default();
+        let times = columns.available_at.iter().chain(&columns.order).map(String::as_str);
+        let since = self.times(times.chain(["created_at"]).chain(columns.occurred_at.as_deref()));
+        let from = from_seq.map(|seq| format!("AND seq >= {seq}")).unwrap_or_default();
         let rows = format!("FROM {} WHERE {} {from}", self.shape.table, self.due());
         format!(
             "SELECT (SELECT count(*) FROM (SELECT {rows} LIMIT {MAX_COUNT}) counted),
@@ -211,21 +157,13 @@ impl Statements<'_> {
     }
 
     pub fn count_in_state(&self, column: &str, state: &str) -> String {
-        format!(
-            "SELECT count(*) FROM {} WHERE {}",
-            self.shape.table,
-            self.among_ours(equals(column, state))
-        )
+        format!("SELECT count(*) FROM {} WHERE {}", self.shape.table, self.among_ours(equals(column, state)))
     }
 
     /// `None` unless there is a retention, and a column by which to tell a done row's age.
     pub fn prune(&self) -> Option<String> {
         let (seconds, table) = (self.source.retention?.as_secs_f64(), &self.shape.table);
-        let old = format!(
-            "{} AND {} < now() - interval '{seconds} seconds'",
-            self.done(),
-            self.done_at()?
-        );
+        let old = format!("{} AND {} < now() - interval '{seconds} seconds'", self.done(), self.done_at()?);
         Some(format!(
             "DELETE FROM {table} WHERE ctid = ANY (ARRAY(SELECT ctid FROM {table} WHERE {old} LIMIT {PRUNE_ROWS}))
              AND coalesce({old}, false)"
@@ -249,20 +187,9 @@ impl Statements<'_> {
     }
 
     fn index(&self, keys: &str, rows: &str) -> String {
-        let concurrently = if self.shape.is_partitioned {
-            ""
-        } else {
-            " CONCURRENTLY"
-        };
-        let partial = if rows == "true" {
-            String::new()
-        } else {
-            format!(" WHERE {rows}")
-        };
-        format!(
-            "CREATE INDEX{concurrently} ON {} ({keys}){partial};",
-            self.shape.table
-        )
+        let concurrently = if self.shape.is_partitioned { "" } else { " CONCURRENTLY" };
+        let partial = if rows == "true" { String::new() } else { format!(" WHERE {rows}") };
+        format!("CREATE INDEX{concurrently} ON {} ({keys}){partial};", self.shape.table)
     }
 }
 

@@ -22,56 +22,32 @@ impl Outbox<'_> {
         let (sql, done) = (self.sql(), &self.source.layout.done);
         self.check_grants(self.source.retention.is_some())?;
         // Planning alone finds a state that the column's type cannot hold.
-        let nowhere = Place(
-            if self.source.follows_commits() {
-                "0"
-            } else {
-                "(0,0)"
-            }
-            .into(),
-        );
+        let nowhere = Place(if self.source.follows_commits() { "0" } else { "(0,0)" }.into());
         self.plan(&sql.mark_done(&[&nowhere])).await?;
         self.plan(&sql.mark_failed(&[(&nowhere, "")])).await?;
 
         let mut missing_indexes = Vec::new();
-        let filters_done_rows = |step: &str| {
-            step.starts_with("Filter:") && done.column().is_some_and(|c| step.contains(c))
-        };
+        let filters_done_rows =
+            |step: &str| step.starts_with("Filter:") && done.column().is_some_and(|c| step.contains(c));
         let poll = self.plan(&sql.next_rows(1000)).await?;
-        if poll
-            .iter()
-            .any(|step| scans(step) || step.starts_with("Sort ") || filters_done_rows(step))
-        {
+        if poll.iter().any(|step| scans(step) || step.starts_with("Sort ") || filters_done_rows(step)) {
             missing_indexes.extend(sql.poll_index());
         }
-        if self.source.retention.is_some()
-            && self
-                .plan(&self.prune_statement()?)
-                .await?
-                .iter()
-                .any(|step| scans(step))
+        if self.source.retention.is_some() && self.plan(&self.prune_statement()?).await?.iter().any(|step| scans(step))
         {
             missing_indexes.extend(sql.prune_index());
         }
 
         let claimed = match done {
-            Done::State(States {
-                column,
-                claimed: Some(state),
-                ..
-            }) => afresh(&sql.count_in_state(column, state))
-                .fetch_one(&self.db)
-                .await?
-                .try_get(0)?,
+            Done::State(States { column, claimed: Some(state), .. }) => {
+                afresh(&sql.count_in_state(column, state)).fetch_one(&self.db).await?.try_get(0)?
+            }
             _ => 0,
         };
         let due = afresh(&sql.count_by_type()).fetch_all(&self.db).await?;
         Ok(Survey {
             table: self.shape.table.clone(),
-            due: due
-                .iter()
-                .map(sqlx::FromRow::from_row)
-                .collect::<Result<_, _>>()?,
+            due: due.iter().map(sqlx::FromRow::from_row).collect::<Result<_, _>>()?,
             claimed,
             missing_indexes,
             is_ordered: !sql.order().is_empty(),
@@ -85,12 +61,7 @@ impl Outbox<'_> {
         let lines = afresh(&explain).fetch_all(&self.db).await?;
         lines
             .iter()
-            .map(|line| {
-                Ok(line
-                    .try_get::<&str, _>(0)?
-                    .trim_start_matches([' ', '-', '>'])
-                    .to_owned())
-            })
+            .map(|line| Ok(line.try_get::<&str, _>(0)?.trim_start_matches([' ', '-', '>']).to_owned()))
             .collect()
     }
 }

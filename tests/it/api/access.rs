@@ -5,14 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::routes::{self, Route};
 use crate::support::*;
 
-const ROLES: [&str; 6] = [
-    "admin",
-    "manager",
-    "viewer",
-    "metrics",
-    "publisher",
-    "tenant",
-];
+const ROLES: [&str; 6] = ["admin", "manager", "viewer", "metrics", "publisher", "tenant"];
 const CONFINABLE: [&str; 4] = ["manager", "viewer", "publisher", "tenant"];
 
 /// A tenant with one of everything, so that a refusal is never for want of something to act on.
@@ -25,30 +18,16 @@ struct Victim {
 impl Victim {
     async fn create(app: &TestApp, receiver: &Receiver) -> Self {
         let tenant = format!("victim-{}", rand::random::<u32>());
-        let endpoint = app
-            .endpoint(&tenant, receiver)
-            .set("status", "paused")
-            .create()
-            .await;
+        let endpoint = app.endpoint(&tenant, receiver).set("status", "paused").create().await;
         let event = app.publish(&tenant, "order.placed", "{}").await;
         let delivery = app.deliveries(&tenant, "pending", 1).await.remove(0);
-        let ids = [
-            ("endpoints", endpoint.id),
-            ("events", event.id),
-            ("deliveries", delivery.text("id")),
-        ];
-        Self {
-            tenant,
-            url: receiver.url.clone(),
-            ids: ids.into(),
-        }
+        let ids = [("endpoints", endpoint.id), ("events", event.id), ("deliveries", delivery.text("id"))];
+        Self { tenant, url: receiver.url.clone(), ids: ids.into() }
     }
 
     /// Makes a request that succeeds for whoever may make it.
     async fn call(&self, app: &TestApp, caller: &Api, route: &Route) -> Response {
-        let path = route
-            .path
-            .replacen('T', &format!("/v1/tenants/{}", self.tenant), 1);
+        let path = route.path.replacen('T', &format!("/v1/tenants/{}", self.tenant), 1);
         let path = match path.split_once("/{}") {
             Some((collection, rest)) => {
                 format!("{collection}/{}{rest}", self.id_in(app, collection).await)
@@ -66,18 +45,14 @@ impl Victim {
             (_, "/v1/keys") => json!({"role": "viewer"}),
             _ => json!({}),
         };
-        caller
-            .send(route.method.parse().unwrap(), &path, body)
-            .await
+        caller.send(route.method.parse().unwrap(), &path, body).await
     }
 
     async fn id_in(&self, app: &TestApp, collection: &str) -> String {
         match collection.rsplit('/').next().unwrap() {
-            "keys" => app
-                .post(collection, json!({"role": "tenant", "tenant": self.tenant}))
-                .await
-                .expect(201)
-                .text("id"),
+            "keys" => {
+                app.post(collection, json!({"role": "tenant", "tenant": self.tenant})).await.expect(201).text("id")
+            }
             "replays" | "discards" => app.post(collection, json!({})).await.expect(202).text("id"),
             "rejections" => self.rejection(app).await,
             name => self.ids[name].clone(),
@@ -91,14 +66,10 @@ impl Victim {
         app.db.execute(&(publish(1) + &publish(2))).await;
         let rejection = eventually("the second row is rejected", async || {
             let rejections = app.list("/v1/rejections").await;
-            rejections
-                .into_iter()
-                .find(|rejection| rejection.to_string().contains(&id))
+            rejections.into_iter().find(|rejection| rejection.to_string().contains(&id))
         })
         .await;
-        app.delete(&format!("/v1/tenants/{tenant}/events/{id}"))
-            .await
-            .expect(204);
+        app.delete(&format!("/v1/tenants/{tenant}/events/{id}")).await.expect(204);
         rejection.text("id")
     }
 }
@@ -111,10 +82,7 @@ impl Findings {
     fn check(&mut self, right: bool, who: &str, route: &Route, response: &Response) {
         let is_problem = response.header("content-type") == "application/problem+json";
         if !right || is_problem != (response.status >= 400) {
-            self.0.push(format!(
-                "{who}: {} {}: {} {:.200}",
-                route.method, route.path, response.status, response.text
-            ));
+            self.0.push(format!("{who}: {} {}: {} {:.200}", route.method, route.path, response.status, response.text));
         }
     }
 
@@ -125,37 +93,24 @@ impl Findings {
 
 #[tokio::test]
 async fn the_openapi_document_has_exactly_these_routes_and_roles() {
-    let document: Value =
-        serde_json::from_str(&outhook(["openapi"]).run().await.success()).unwrap();
+    let document: Value = serde_json::from_str(&outhook(["openapi"]).run().await.success()).unwrap();
     let mut documented = BTreeSet::new();
     for (path, operations) in document["paths"].as_object().unwrap() {
-        for (method, operation) in operations
-            .as_object()
-            .unwrap()
-            .iter()
-            .filter(|_| !routes::PUBLIC.contains(&&**path))
+        for (method, operation) in operations.as_object().unwrap().iter().filter(|_| !routes::PUBLIC.contains(&&**path))
         {
             let schemes = operation["security"]
                 .as_array()
                 .into_iter()
                 .flatten()
                 .flat_map(|way| way.as_object().unwrap().values());
-            let roles: BTreeSet<_> = schemes
-                .flat_map(|scopes| scopes.as_array().unwrap())
-                .filter_map(Value::as_str)
-                .collect();
+            let roles: BTreeSet<_> =
+                schemes.flat_map(|scopes| scopes.as_array().unwrap()).filter_map(Value::as_str).collect();
             documented.insert((method.to_uppercase(), routes::abbreviate(path), roles));
         }
     }
 
     let expected: BTreeSet<_> = routes::all()
-        .map(|route| {
-            (
-                route.method.into(),
-                route.path.into(),
-                route.roles.iter().copied().collect(),
-            )
-        })
+        .map(|route| (route.method.into(), route.path.into(), route.roles.iter().copied().collect()))
         .collect();
     let (missing, unexpected) = (&expected - &documented, &documented - &expected);
     assert!(
@@ -197,16 +152,9 @@ async fn each_role_may_do_what_is_documented_and_nothing_else() {
     for role in ROLES {
         let mut victim = Victim::create(&app, &receiver).await;
         for route in routes::all() {
-            let caller = app.with_key(
-                &app.key(role, (role == "tenant").then_some(&victim.tenant))
-                    .await,
-            );
+            let caller = app.with_key(&app.key(role, (role == "tenant").then_some(&victim.tenant)).await);
             let response = victim.call(&app, &caller, &route).await;
-            let expected = if route.roles.contains(&role) {
-                200..=204
-            } else {
-                403..=403
-            };
+            let expected = if route.roles.contains(&role) { 200..=204 } else { 403..=403 };
             findings.check(expected.contains(&response.status), role, &route, &response);
             if route.method == "DELETE" && response.status < 300 {
                 victim = Victim::create(&app, &receiver).await;
@@ -254,34 +202,17 @@ async fn anothers_ids_are_unknown_under_ones_own_path() {
     let mut findings = Findings::default();
     // A PUT would make an endpoint of the intruder's own.
     for route in routes::all().filter(|route| route.method != "PUT") {
-        let Some((collection, rest)) = route
-            .path
-            .strip_prefix('T')
-            .and_then(|path| path.split_once("/{}"))
-        else {
+        let Some((collection, rest)) = route.path.strip_prefix('T').and_then(|path| path.split_once("/{}")) else {
             continue;
         };
-        let id = victim
-            .id_in(&app, &format!("/v1/tenants/{}{collection}", victim.tenant))
-            .await;
+        let id = victim.id_in(&app, &format!("/v1/tenants/{}{collection}", victim.tenant)).await;
         let path = format!("/v1/tenants/intruder{collection}/{id}{rest}");
-        let response = caller
-            .send(route.method.parse().unwrap(), &path, "{}")
-            .await;
+        let response = caller.send(route.method.parse().unwrap(), &path, "{}").await;
         findings.check(response.status == 404, "intruder", &route, &response);
     }
     findings.assert_none();
-    for filter in [
-        format!("endpoint_id={}", victim.ids["endpoints"]),
-        format!("event_id={}", victim.ids["events"]),
-    ] {
-        assert!(
-            caller
-                .list(&format!("/v1/deliveries?{filter}"))
-                .await
-                .is_empty(),
-            "{filter}"
-        );
+    for filter in [format!("endpoint_id={}", victim.ids["endpoints"]), format!("event_id={}", victim.ids["events"])] {
+        assert!(caller.list(&format!("/v1/deliveries?{filter}")).await.is_empty(), "{filter}");
     }
     app.deliveries(&victim.tenant, "pending", 1).await;
 }

@@ -31,15 +31,9 @@ async fn a_new_endpoint_has_the_defaults_and_a_secret_of_its_own() {
         &shown,
         json!({"url": receiver.url, "tenant": "acme", "status": "active", "failing_since": null, "disabled_reason": null}),
     );
-    assert_eq!(
-        app.list("/v1/endpoints").await,
-        std::slice::from_ref(&shown)
-    );
+    assert_eq!(app.list("/v1/endpoints").await, std::slice::from_ref(&shown));
     assert!(endpoint.secret.starts_with("whsec_") && !shown.to_string().contains(&endpoint.secret));
-    assert_ne!(
-        app.endpoint("acme", &receiver).create().await.secret,
-        endpoint.secret
-    );
+    assert_ne!(app.endpoint("acme", &receiver).create().await.secret, endpoint.secret);
 }
 
 #[tokio::test]
@@ -53,35 +47,19 @@ async fn patch_changes_only_what_it_names_and_null_restores_the_default() {
     for name in customised().as_object().unwrap().keys() {
         assert_fields(&app.get(&endpoint.path).await.expect(200), expected.clone());
         expected[name] = defaults()[name].clone();
-        assert_fields(
-            &app.patch(&endpoint.path, json!({name: null}))
-                .await
-                .expect(200),
-            expected.clone(),
-        );
+        assert_fields(&app.patch(&endpoint.path, json!({name: null})).await.expect(200), expected.clone());
     }
-    assert!(
-        app.patch(&endpoint.path, json!({"url": null}))
-            .await
-            .problem(422)
-            .contains("url")
-    );
+    assert!(app.patch(&endpoint.path, json!({"url": null})).await.problem(422).contains("url"));
 }
 
 #[tokio::test]
 async fn patches_that_race_all_take_effect() {
     let app = TestApp::start().await;
-    let endpoint = app
-        .endpoint_at("acme", &ClosedPort::reserve().url)
-        .create()
-        .await;
+    let endpoint = app.endpoint_at("acme", &ClosedPort::reserve().url).create().await;
 
     let fields = customised();
-    let patches = fields
-        .as_object()
-        .unwrap()
-        .iter()
-        .map(|(name, value)| app.patch(&endpoint.path, json!({name: value})));
+    let patches =
+        fields.as_object().unwrap().iter().map(|(name, value)| app.patch(&endpoint.path, json!({name: value})));
     for answer in futures_util::future::join_all(patches).await {
         answer.expect(200);
     }
@@ -99,61 +77,30 @@ async fn put_creates_under_the_callers_id_and_replaces_all_but_secret_and_status
     first["status"] = json!("paused");
     let created = app.put(path, first).await.expect(201);
 
-    let replaced = app
-        .put(path, json!({"url": receiver.url}))
-        .await
-        .expect(200);
+    let replaced = app.put(path, json!({"url": receiver.url})).await.expect(200);
 
     assert_fields(&replaced, defaults());
     assert_fields(&replaced, json!({"id": "shop-1", "status": "paused"}));
-    assert_eq!(
-        app.get(&format!("{path}/secret")).await.expect(200)["secret"],
-        created.text("secret")
-    );
-    app.put(
-        "/v1/tenants/other/endpoints/shop-1",
-        json!({"url": receiver.url}),
-    )
-    .await
-    .expect(201);
+    assert_eq!(app.get(&format!("{path}/secret")).await.expect(200)["secret"], created.text("secret"));
+    app.put("/v1/tenants/other/endpoints/shop-1", json!({"url": receiver.url})).await.expect(201);
 
     app.delete(path).await.expect(204);
-    assert_ne!(
-        app.put(path, json!({"url": receiver.url}))
-            .await
-            .expect(201)["secret"],
-        created["secret"]
-    );
+    assert_ne!(app.put(path, json!({"url": receiver.url})).await.expect(201)["secret"], created["secret"]);
 }
 
 #[tokio::test]
 async fn a_tenant_has_a_limited_number_of_endpoints_even_in_a_race() {
-    let app = TestApp::builder()
-        .env("OUTHOOK_MAX_ENDPOINTS", 3)
-        .start()
-        .await;
+    let app = TestApp::builder().env("OUTHOOK_MAX_ENDPOINTS", 3).start().await;
     let receiver = Receiver::start().await;
 
-    let racing =
-        (0..10).map(|_| app.post("/v1/tenants/acme/endpoints", json!({"url": receiver.url})));
-    let (created, refused): (Vec<_>, Vec<_>) = futures_util::future::join_all(racing)
-        .await
-        .into_iter()
-        .partition(|answer| answer.status == 201);
+    let racing = (0..10).map(|_| app.post("/v1/tenants/acme/endpoints", json!({"url": receiver.url})));
+    let (created, refused): (Vec<_>, Vec<_>) =
+        futures_util::future::join_all(racing).await.into_iter().partition(|answer| answer.status == 201);
 
     assert_eq!(created.len(), 3);
-    assert!(
-        refused
-            .iter()
-            .all(|refusal| refusal.problem(422).contains("OUTHOOK_MAX_ENDPOINTS"))
-    );
-    let path = format!(
-        "/v1/tenants/acme/endpoints/{}",
-        created[0].json().text("id")
-    );
-    app.put(&path, json!({"url": receiver.url}))
-        .await
-        .expect(200);
+    assert!(refused.iter().all(|refusal| refusal.problem(422).contains("OUTHOOK_MAX_ENDPOINTS")));
+    let path = format!("/v1/tenants/acme/endpoints/{}", created[0].json().text("id"));
+    app.put(&path, json!({"url": receiver.url})).await.expect(200);
     app.delete(&path).await.expect(204);
     app.endpoint("acme", &receiver).create().await;
 }
@@ -170,11 +117,7 @@ async fn no_secret_is_stored_or_logged_in_the_clear() {
         .max_attempts(1)
         .create()
         .await;
-    let rotated = app
-        .post(&format!("{}/secret/rotate", endpoint.path), "{}")
-        .await
-        .expect(200)
-        .text("secret");
+    let rotated = app.post(&format!("{}/secret/rotate", endpoint.path), "{}").await.expect(200).text("secret");
     let key = app.key("publisher", None).await;
     app.with_key(&key).publish("acme", "a", "1").await;
     app.parked("acme").await;
@@ -183,18 +126,7 @@ async fn no_secret_is_stored_or_logged_in_the_clear() {
     let kept = app.db.dump(&["--data-only"]).await + &app.process.log() + &app.process.stdout();
 
     assert!(kept.contains(&endpoint.id));
-    for secret in [
-        "sesame",
-        &endpoint.secret[6..],
-        &rotated[6..],
-        &basic[6..],
-        &key,
-        ADMIN_KEY,
-        ENCRYPTION_KEY,
-    ] {
-        assert!(
-            !kept.contains(secret) && !kept.contains(&hex::encode(secret)),
-            "{secret}"
-        );
+    for secret in ["sesame", &endpoint.secret[6..], &rotated[6..], &basic[6..], &key, ADMIN_KEY, ENCRYPTION_KEY] {
+        assert!(!kept.contains(secret) && !kept.contains(&hex::encode(secret)), "{secret}");
     }
 }

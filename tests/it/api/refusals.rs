@@ -6,47 +6,23 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use crate::support::*;
 
 /// Sends `good` with each field replaced in turn. The answer must name the field and say `cause`.
-async fn refuses_each(
-    app: &TestApp,
-    method: Method,
-    path: &str,
-    good: Value,
-    cases: &[(&str, Value, &str)],
-) {
+async fn refuses_each(app: &TestApp, method: Method, path: &str, good: Value, cases: &[(&str, Value, &str)]) {
     let mut wrong = Vec::new();
     for (name, value, cause) in cases {
         let mut body = good.clone();
         body[name] = value.clone();
         let answer = app.send(method.clone(), path, body).await;
-        let detail = if matches!(answer.status, 413 | 422) {
-            answer.problem(answer.status)
-        } else {
-            String::new()
-        };
+        let detail = if matches!(answer.status, 413 | 422) { answer.problem(answer.status) } else { String::new() };
         if !detail.contains(name) || !detail.contains(cause) {
-            wrong.push(format!(
-                "{name} = {:.60}: {} {:.300}",
-                value.to_string(),
-                answer.status,
-                answer.text
-            ));
+            wrong.push(format!("{name} = {:.60}: {} {:.300}", value.to_string(), answer.status, answer.text));
         }
     }
     assert!(wrong.is_empty(), "{method} {path}\n{}", wrong.join("\n"));
 }
 
 async fn assert_nothing_stored(app: &TestApp) {
-    for table in [
-        "tenants WHERE id <> '_system'",
-        "endpoints",
-        "events",
-        "keys",
-    ] {
-        assert_eq!(
-            app.db.count(&format!("outhook.{table}")).await,
-            0,
-            "{table}"
-        );
+    for table in ["tenants WHERE id <> '_system'", "endpoints", "events", "keys"] {
+        assert_eq!(app.db.count(&format!("outhook.{table}")).await, 0, "{table}");
     }
 }
 
@@ -77,49 +53,22 @@ async fn a_bad_event_is_refused() {
         ("deliver_at", json!("2030-01-01T00:00:00"), "RFC 3339"),
         ("deliver_at", json!("+200000-01-01T00:00:00Z"), ""),
         ("metadata", long(16 * 1024), "16 KiB"),
-        (
-            "retry",
-            json!({"max_attempts": 51, "base_seconds": 1, "max_seconds": 2}),
-            "50",
-        ),
+        ("retry", json!({"max_attempts": 51, "base_seconds": 1, "max_seconds": 2}), "50"),
         ("retry", json!({"delays_seconds": [-1]}), "7 days"),
         ("dedupe", json!({}), "key"),
         ("dedupe", json!({"key": "k", "scope": "world"}), "global"),
         ("paylaod", json!(1), "unknown"),
     ];
 
-    refuses_each(
-        &app,
-        Method::POST,
-        "/v1/tenants/acme/events",
-        json!({"type": "a", "payload": 1}),
-        &cases,
-    )
-    .await;
+    refuses_each(&app, Method::POST, "/v1/tenants/acme/events", json!({"type": "a", "payload": 1}), &cases).await;
 
     for (path, body, name) in [
         ("tenants/acme/events", json!({"type": "a"}), "payload"),
         ("tenants/acme/events", json!({"payload": 1}), "type"),
-        (
-            "tenants/-acme/events",
-            json!({"type": "a", "payload": 1}),
-            "tenant",
-        ),
-        (
-            "tenants/a%00b/events",
-            json!({"type": "a", "payload": 1}),
-            "tenant",
-        ),
-        (
-            "events",
-            json!({"events": [{"type": "a", "payload": 1}]}),
-            "tenant",
-        ),
-        (
-            "events",
-            json!({"events": [{"tenant": long(256), "type": "a", "payload": 1}]}),
-            "tenant",
-        ),
+        ("tenants/-acme/events", json!({"type": "a", "payload": 1}), "tenant"),
+        ("tenants/a%00b/events", json!({"type": "a", "payload": 1}), "tenant"),
+        ("events", json!({"events": [{"type": "a", "payload": 1}]}), "tenant"),
+        ("events", json!({"events": [{"tenant": long(256), "type": "a", "payload": 1}]}), "tenant"),
     ] {
         let detail = app.post(&format!("/v1/{path}"), body).await.problem(422);
         assert!(detail.contains(name), "{detail}");
@@ -143,47 +92,23 @@ async fn a_bad_endpoint_is_refused_by_post_put_and_patch() {
         ("channels", json!([]), "null"),
         ("description", json!("a\0"), "NUL"),
         ("metadata", long(16 * 1024), "16 KiB"),
-        (
-            "headers",
-            json!({"Webhook-Signature": "x"}),
-            "Webhook-Signature",
-        ),
+        ("headers", json!({"Webhook-Signature": "x"}), "Webhook-Signature"),
         ("headers", json!({"webhook-id": "x"}), "outhook"),
         ("headers", json!({"Idempotency-Key": "x"}), "outhook"),
         ("headers", json!({"outhook-tenant": "x"}), "outhook"),
-        (
-            "headers",
-            json!({"Transfer-Encoding": "chunked"}),
-            "connection",
-        ),
+        ("headers", json!({"Transfer-Encoding": "chunked"}), "connection"),
         ("headers", json!({"x-a": "1\r\nx-b: 2"}), "line break"),
         ("headers", json!({"x-a": 1}), "string"),
         ("headers", json!({"x a": "1"}), "name"),
         ("headers", json!({"x-a": long(8192)}), "8 KiB"),
-        (
-            "headers",
-            (0..21).map(|n| (format!("x-{n}"), "1")).collect(),
-            "20",
-        ),
-        (
-            "legacy_signature",
-            json!({"secret": "s", "headers": {"webhook-id": "{signature}"}}),
-            "outhook",
-        ),
-        (
-            "legacy_signature",
-            json!({"secret": "s", "signed": "{bdoy}", "headers": {"x-s": "{signature}"}}),
-            "signed",
-        ),
+        ("headers", (0..21).map(|n| (format!("x-{n}"), "1")).collect(), "20"),
+        ("legacy_signature", json!({"secret": "s", "headers": {"webhook-id": "{signature}"}}), "outhook"),
+        ("legacy_signature", json!({"secret": "s", "signed": "{bdoy}", "headers": {"x-s": "{signature}"}}), "signed"),
         ("body", json!("xml"), "envelope"),
         ("retry", json!({}), "delays_seconds"),
         ("retry", json!({"delays_seconds": vec![1; 50]}), "50"),
         ("retry", json!({"delays_seconds": [604_801]}), "7 days"),
-        (
-            "retry",
-            json!({"max_attempts": 0, "base_seconds": 1, "max_seconds": 2}),
-            "max_attempts",
-        ),
+        ("retry", json!({"max_attempts": 0, "base_seconds": 1, "max_seconds": 2}), "max_attempts"),
         ("timeout_seconds", json!(0), "60"),
         ("timeout_seconds", json!(61), "60"),
         ("max_concurrency", json!(257), "256"),
@@ -194,52 +119,16 @@ async fn a_bad_endpoint_is_refused_by_post_put_and_patch() {
         ("event_type", json!(["a"]), "unknown"),
     ];
 
-    refuses_each(
-        &app,
-        Method::POST,
-        "/v1/tenants/acme/endpoints",
-        json!({"url": url}),
-        &cases,
-    )
-    .await;
-    refuses_each(
-        &app,
-        Method::PUT,
-        "/v1/tenants/acme/endpoints/mine",
-        json!({"url": url}),
-        &cases,
-    )
-    .await;
-    assert!(
-        app.post("/v1/tenants/acme/endpoints", "{}")
-            .await
-            .problem(422)
-            .contains("url")
-    );
+    refuses_each(&app, Method::POST, "/v1/tenants/acme/endpoints", json!({"url": url}), &cases).await;
+    refuses_each(&app, Method::PUT, "/v1/tenants/acme/endpoints/mine", json!({"url": url}), &cases).await;
+    assert!(app.post("/v1/tenants/acme/endpoints", "{}").await.problem(422).contains("url"));
     assert_nothing_stored(&app).await;
 
     let endpoint = app.endpoint_at("acme", &url).create().await;
     let before = app.get(&endpoint.path).await.text;
-    refuses_each(
-        &app,
-        Method::PATCH,
-        &endpoint.path,
-        json!({"description": "changed"}),
-        &cases,
-    )
-    .await;
-    let cases = [
-        ("secret", json!("hunter2"), "whsec_"),
-        ("overlap_seconds", json!(u64::MAX), ""),
-    ];
-    refuses_each(
-        &app,
-        Method::POST,
-        &format!("{}/secret/rotate", endpoint.path),
-        json!({}),
-        &cases,
-    )
-    .await;
+    refuses_each(&app, Method::PATCH, &endpoint.path, json!({"description": "changed"}), &cases).await;
+    let cases = [("secret", json!("hunter2"), "whsec_"), ("overlap_seconds", json!(u64::MAX), "")];
+    refuses_each(&app, Method::POST, &format!("{}/secret/rotate", endpoint.path), json!({}), &cases).await;
     assert_eq!(app.get(&endpoint.path).await.text, before);
 }
 
@@ -260,26 +149,9 @@ async fn a_bad_tenant_key_or_link_is_refused() {
         ("tenant", json!("acme"), "admin"),
         ("name", json!("a\0"), ""),
     ];
-    refuses_each(
-        &app,
-        Method::POST,
-        "/v1/keys",
-        json!({"role": "admin"}),
-        &cases,
-    )
-    .await;
-    let cases = [
-        ("expires_in_seconds", json!(86_401), ""),
-        ("expires_in_seconds", json!(0), ""),
-    ];
-    refuses_each(
-        &app,
-        Method::POST,
-        "/v1/tenants/acme/portal-links",
-        json!({}),
-        &cases,
-    )
-    .await;
+    refuses_each(&app, Method::POST, "/v1/keys", json!({"role": "admin"}), &cases).await;
+    let cases = [("expires_in_seconds", json!(86_401), ""), ("expires_in_seconds", json!(0), "")];
+    refuses_each(&app, Method::POST, "/v1/tenants/acme/portal-links", json!({}), &cases).await;
 
     assert_nothing_stored(&app).await;
 }
@@ -297,10 +169,7 @@ async fn a_bad_query_is_refused() {
         ("deliveries", "state", "failed"),
         ("deliveries", "status", "parked"),
     ] {
-        let detail = app
-            .get(&format!("/v1/{list}?{name}={value}"))
-            .await
-            .problem(422);
+        let detail = app.get(&format!("/v1/{list}?{name}={value}")).await.problem(422);
         assert!(detail.contains(name), "{detail}");
     }
 }
@@ -317,9 +186,7 @@ async fn a_body_that_is_not_json_is_a_400() {
     ];
 
     for body in bodies {
-        let request = app
-            .request(Method::POST, "/v1/tenants/acme/events")
-            .header("content-type", "application/json");
+        let request = app.request(Method::POST, "/v1/tenants/acme/events").header("content-type", "application/json");
         Response::of(request.body(body)).await.problem(400);
     }
     assert_nothing_stored(&app).await;
@@ -333,10 +200,7 @@ async fn a_request_that_ends_before_its_length_stores_nothing() {
         "POST /v1/tenants/acme/events HTTP/1.1\r\nhost: x\r\nauthorization: Bearer {ADMIN_KEY}\r\ncontent-length: 99\r\n\r\n"
     );
 
-    connection
-        .write_all((head + r#"{"type":"a","payload":1}"#).as_bytes())
-        .await
-        .unwrap();
+    connection.write_all((head + r#"{"type":"a","payload":1}"#).as_bytes()).await.unwrap();
     connection.shutdown().await.unwrap();
 
     let mut answer = String::new();
@@ -351,18 +215,9 @@ async fn the_frameworks_own_errors_are_problems_too() {
 
     app.get("/v1/nothing").await.problem(404);
     app.delete("/v1/events").await.problem(405);
-    for path in [
-        "deliveries/nonsense",
-        "deliveries/dlv_ffffffffffffffff_1",
-        "events/%00",
-        "endpoints/%ff",
-    ] {
+    for path in ["deliveries/nonsense", "deliveries/dlv_ffffffffffffffff_1", "events/%00", "endpoints/%ff"] {
         let answer = app.get(&format!("/v1/tenants/acme/{path}")).await;
-        assert!(
-            matches!(answer.status, 404 | 422),
-            "{path}: {}",
-            answer.text
-        );
+        assert!(matches!(answer.status, 404 | 422), "{path}: {}", answer.text);
         answer.problem(answer.status);
     }
 }

@@ -67,23 +67,13 @@ const TABLE: &[(&str, &[&str])] = &[
 pub fn all() -> impl Iterator<Item = Route> {
     TABLE.iter().map(|(route, roles)| {
         let (method, path) = route.split_once(' ').unwrap();
-        Route {
-            method,
-            path,
-            roles,
-        }
+        Route { method, path, roles }
     })
 }
 
 /// A path of the OpenAPI document, as the table writes it.
 pub fn abbreviate(path: &str) -> String {
     let path = path.replace("/v1/tenants/{tenant}", "T");
-    let segments = path.split('/').map(|segment| {
-        if segment.starts_with('{') {
-            "{}"
-        } else {
-            segment
-        }
-    });
+    let segments = path.split('/').map(|segment| if segment.starts_with('{') { "{}" } else { segment });
     segments.collect::<Vec<_>>().join("/")
 }

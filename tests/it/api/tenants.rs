@@ -9,18 +9,10 @@ async fn a_tenant_exists_from_first_use_and_can_be_named() {
     app.get(path).await.problem(404);
 
     app.publish("org:7@eu%7Ca+b=c", "a", "1").await;
-    assert_fields(
-        &app.get(path).await.expect(200),
-        json!({"id": "org:7@eu|a+b=c", "name": null, "weight": 1}),
-    );
+    assert_fields(&app.get(path).await.expect(200), json!({"id": "org:7@eu|a+b=c", "name": null, "weight": 1}));
 
-    app.put(path, json!({"name": "Acme & Söhne", "weight": 3}))
-        .await
-        .expect(200);
-    assert_fields(
-        &app.list("/v1/tenants").await[0],
-        json!({"name": "Acme & Söhne", "weight": 3}),
-    );
+    app.put(path, json!({"name": "Acme & Söhne", "weight": 3})).await.expect(200);
+    assert_fields(&app.list("/v1/tenants").await[0], json!({"name": "Acme & Söhne", "weight": 3}));
 }
 
 #[tokio::test]
@@ -38,20 +30,8 @@ async fn deleting_a_tenant_erases_all_of_it_and_nothing_else() {
     assert!(app.delete("/v1/tenants/leaving").await.status < 300);
 
     app.get("/v1/tenants/leaving").await.problem(404);
-    keys[0]
-        .get("/v1/tenants/leaving/endpoints")
-        .await
-        .problem(401);
-    eventually("no trace of it is stored", async || {
-        !app.db.dump(&["--data-only"]).await.contains("leaving")
-    })
-    .await;
+    keys[0].get("/v1/tenants/leaving/endpoints").await.problem(401);
+    eventually("no trace of it is stored", async || !app.db.dump(&["--data-only"]).await.contains("leaving")).await;
     assert_eq!(app.db.count("outhook.attempts").await, 1);
-    assert_eq!(
-        keys[1]
-            .attempts(&keys[1].delivered("staying").await)
-            .await
-            .len(),
-        1
-    );
+    assert_eq!(keys[1].attempts(&keys[1].delivered("staying").await).await.len(), 1);
 }

@@ -23,14 +23,7 @@ pub enum Fault {
 pub fn schedule(count: u64, random: &mut StdRng) -> Vec<Fault> {
     use Fault::*;
     let rounds = std::iter::repeat_with(|| {
-        let mut round = [
-            KillNode,
-            FreezeNode,
-            TerminateNode,
-            RestartPostgres,
-            CrashPostgres,
-            SilenceNetwork,
-        ];
+        let mut round = [KillNode, FreezeNode, TerminateNode, RestartPostgres, CrashPostgres, SilenceNetwork];
         round.shuffle(random);
         round
     });
@@ -51,21 +44,11 @@ impl World {
     pub async fn start() -> Self {
         let postgres = Postgres::start().await;
         let (db, network) = (postgres.database().await, Proxy::to(postgres.addr).await);
-        let settings = TestApp::builder()
-            .env("DATABASE_URL", db.url_via(network.addr))
-            .env("OUTHOOK_LEASE", format!("{LEASE:?}"));
+        let settings =
+            TestApp::builder().env("DATABASE_URL", db.url_via(network.addr)).env("OUTHOOK_LEASE", format!("{LEASE:?}"));
         let nodes = futures_util::future::join_all((0..3).map(|_| settings.node())).await;
-        let directory = Arc::new(Mutex::new(
-            nodes.iter().map(|node| node.api.clone()).collect(),
-        ));
-        Self {
-            nodes,
-            directory,
-            db,
-            settings,
-            network,
-            postgres,
-        }
+        let directory = Arc::new(Mutex::new(nodes.iter().map(|node| node.api.clone()).collect()));
+        Self { nodes, directory, db, settings, network, postgres }
     }
 
     pub async fn suffer(&mut self, fault: Fault, random: &mut StdRng) {

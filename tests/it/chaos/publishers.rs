@@ -38,26 +38,14 @@ pub struct Publishers {
 
 impl Publishers {
     pub fn start(world: &World, seed: u64) -> Self {
-        let mut publishers = Self {
-            ledger: Arc::default(),
-            allowance: watch::Sender::new(0),
-            tasks: JoinSet::new(),
-        };
+        let mut publishers = Self { ledger: Arc::default(), allowance: watch::Sender::new(0), tasks: JoinSet::new() };
         for n in 0..6 {
             let route = match n {
                 0..4 => Route::Http(world.directory.clone()),
-                _ => Route::Sql {
-                    url: world.db.url.clone(),
-                    connection: None,
-                },
+                _ => Route::Sql { url: world.db.url.clone(), connection: None },
             };
             let random = StdRng::seed_from_u64(seed ^ n);
-            publishers.tasks.spawn(publish(
-                route,
-                random,
-                publishers.ledger.clone(),
-                publishers.allowance.subscribe(),
-            ));
+            publishers.tasks.spawn(publish(route, random, publishers.ledger.clone(), publishers.allowance.subscribe()));
         }
         publishers
     }
@@ -70,10 +58,7 @@ impl Publishers {
         // Looks more often than `eventually`, which would let the publishers finish and fall idle.
         let started = Instant::now();
         while acknowledged(&self.ledger) < events {
-            assert!(
-                started.elapsed() < Duration::from_secs(60),
-                "publishing does not go on"
-            );
+            assert!(started.elapsed() < Duration::from_secs(60), "publishing does not go on");
             sleep(Duration::from_millis(1)).await;
         }
     }
@@ -97,16 +82,10 @@ async fn publish(
     ledger: Arc<Mutex<Ledger>>,
     mut allowance: watch::Receiver<u64>,
 ) {
-    while allowance
-        .wait_for(|allowed| acknowledged(&ledger) < *allowed)
-        .await
-        .is_ok()
-    {
+    while allowance.wait_for(|allowed| acknowledged(&ledger) < *allowed).await.is_ok() {
         let tenant = format!("tenant-{}", random.random_range(0..TENANTS));
         let count = *[1, 1, 5, 20].choose(&mut random).unwrap();
-        let ids: Vec<_> = (0..count)
-            .map(|_| format!("{:016x}", random.random::<u64>()))
-            .collect();
+        let ids: Vec<_> = (0..count).map(|_| format!("{:016x}", random.random::<u64>())).collect();
         match route.publish(&tenant, &ids, &mut random).await {
             Told::Acknowledged => ledger.lock().unwrap().acknowledged.extend(ids),
             Told::RolledBack => ledger.lock().unwrap().rolled_back += count,
@@ -120,10 +99,7 @@ async fn publish(
 
 enum Route {
     Http(Arc<Mutex<Vec<Api>>>),
-    Sql {
-        url: String,
-        connection: Option<PgConnection>,
-    },
+    Sql { url: String, connection: Option<PgConnection> },
 }
 
 impl Route {
@@ -144,12 +120,11 @@ impl Route {
 async fn over_http(node: &Api, tenant: &str, ids: &[String]) -> Told {
     let request = if let [id] = ids {
         let event = json!({"id": id, "type": "chaos", "ordering_key": id[..1], "payload": id});
-        node.request(Method::POST, &format!("/v1/tenants/{tenant}/events"))
-            .json(&event)
+        node.request(Method::POST, &format!("/v1/tenants/{tenant}/events")).json(&event)
     } else {
-        let event = |id: &String| json!({"tenant": tenant, "id": id, "type": "chaos", "ordering_key": id[..1], "payload": id});
-        node.request(Method::POST, "/v1/events")
-            .json(&json!({"events": ids.iter().map(event).collect::<Value>()}))
+        let event =
+            |id: &String| json!({"tenant": tenant, "id": id, "type": "chaos", "ordering_key": id[..1], "payload": id});
+        node.request(Method::POST, "/v1/events").json(&json!({"events": ids.iter().map(event).collect::<Value>()}))
     };
     match Response::try_of(request.timeout(Duration::from_secs(2))).await {
         Ok(Response { status: 202, .. }) => Told::Acknowledged,
@@ -170,11 +145,13 @@ async fn over_sql(
         None => PgConnection::connect(url).await?,
     };
     let mut transaction = connection.begin().await?;
-    sqlx::query("SELECT outhook.publish($1, 'chaos', to_json(id), id => id, ordering_key => left(id, 1)) FROM unnest($2) id")
-        .bind(tenant)
-        .bind(ids)
-        .execute(&mut *transaction)
-        .await?;
+    sqlx::query(
+        "SELECT outhook.publish($1, 'chaos', to_json(id), id => id, ordering_key => left(id, 1)) FROM unnest($2) id",
+    )
+    .bind(tenant)
+    .bind(ids)
+    .execute(&mut *transaction)
+    .await?;
     // Later rows get the time to commit first.
     sleep(Duration::from_millis(random.random_range(0..10))).await;
     let told = if random.random_ratio(1, 4) {

@@ -29,13 +29,9 @@ impl Customers {
         let mut random = StdRng::seed_from_u64(seed);
         let receiver = Receiver::with(move |request| {
             // Checked now, because a signature expires. Refusing it would only be one more failure.
-            assert!(
-                request.is_signed_by(SECRET) && request.json() == request.id(),
-                "{request:?}"
-            );
+            assert!(request.is_signed_by(SECRET) && request.json() == request.id(), "{request:?}");
             // Some events can never be delivered, but not where parking would hold up others.
-            let poison = request.id().as_str() < "02"
-                && !ORDERED.contains(&request.header("outhook-tenant"));
+            let poison = request.id().as_str() < "02" && !ORDERED.contains(&request.header("outhook-tenant"));
             match random.random_range(0..200) {
                 _ if poison => Answer::status(422),
                 0 => Answer::stall(),
@@ -48,15 +44,8 @@ impl Customers {
 
         for tenant in (0..TENANTS).map(|n| format!("tenant-{n}")) {
             let ordered = ORDERED.contains(&&*tenant);
-            let endpoint = api
-                .endpoint(&tenant, &receiver)
-                .set("timeout_seconds", 1)
-                .set("ordered", ordered);
-            endpoint
-                .set("secret", SECRET)
-                .max_attempts(if ordered { 50 } else { 4 })
-                .create()
-                .await;
+            let endpoint = api.endpoint(&tenant, &receiver).set("timeout_seconds", 1).set("ordered", ordered);
+            endpoint.set("secret", SECRET).max_attempts(if ordered { 50 } else { 4 }).create().await;
         }
         Self { receiver }
     }

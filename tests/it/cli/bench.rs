@@ -29,8 +29,7 @@ async fn every_scenario_is_judged_and_nothing_is_left_behind() {
     }
     let (single, backlog) = (&scenarios[0], &scenarios[2]);
     let number = |value: &Value| value.as_f64().unwrap();
-    let share =
-        number(&single["throughput"]["per_second"]) / number(&report["wire_limit_per_second"]);
+    let share = number(&single["throughput"]["per_second"]) / number(&report["wire_limit_per_second"]);
     assert!((number(&single["figures"][0]["value"]) - share * 100.0).abs() < 1e-6);
     assert!(number(&single["throughput"]["wal_bytes"]) > 1024.0);
     assert!(number(&single["throughput"]["stored_bytes"]) > 1024.0);
@@ -48,39 +47,21 @@ async fn on_a_given_server_it_keeps_to_a_database_of_its_own() {
     let db = server.database().await;
     let url = format!("{}?dbname={}", db.url, db.name);
 
-    let table = bench(&["one-endpoint", "--database-url", &url])
-        .run()
-        .await
-        .success();
+    let table = bench(&["one-endpoint", "--database-url", &url]).run().await.success();
 
-    let row = |name| {
-        table
-            .lines()
-            .find(|line| line.starts_with(name))
-            .unwrap_or_default()
-    };
+    let row = |name| table.lines().find(|line| line.starts_with(name)).unwrap_or_default();
     assert!(row("single").contains("% of the wire limit"), "{table}");
     assert!(row("one-endpoint").contains("% of single"), "{table}");
     assert_eq!(row("backlog"), "");
     assert_eq!(db.count("pg_namespace WHERE nspname = 'outhook'").await, 0);
-    assert_eq!(
-        db.count("pg_database WHERE datname LIKE 'outhook%'").await,
-        0
-    );
+    assert_eq!(db.count("pg_database WHERE datname LIKE 'outhook%'").await, 0);
 }
 
 #[tokio::test]
 async fn an_interrupted_run_drops_its_database() {
     let server = Postgres::start().await;
     let db = server.database().await;
-    let args = [
-        "bench",
-        "open-transaction",
-        "--scale=0.1",
-        "--runs=1",
-        "--database-url",
-        &db.url,
-    ];
+    let args = ["bench", "open-transaction", "--scale=0.1", "--runs=1", "--database-url", &db.url];
     let mut process = outhook(args).spawn();
     let sessions = "pg_stat_activity WHERE datname LIKE 'outhook%'";
     eventually("a node is running", async || db.count(sessions).await > 2).await;
@@ -88,10 +69,7 @@ async fn an_interrupted_run_drops_its_database() {
     process.signal(Signal::SIGINT);
 
     assert!(process.finish().await.failure().contains("interrupted"));
-    assert_eq!(
-        db.count("pg_database WHERE datname LIKE 'outhook%'").await,
-        0
-    );
+    assert_eq!(db.count("pg_database WHERE datname LIKE 'outhook%'").await, 0);
 }
 
 #[tokio::test]
@@ -109,17 +87,10 @@ async fn a_lost_event_fails_the_run() {
     "#;
     let server = Postgres::start().await;
     let mut psql = postgres_tool("psql");
-    psql.args([
-        "-X",
-        "-c",
-        sabotage,
-        &format!("postgres://postgres@{}/template1", server.addr),
-    ]);
+    psql.args(["-X", "-c", sabotage, &format!("postgres://postgres@{}/template1", server.addr)]);
     Process::spawn(psql).finish().await.success();
 
-    let output = bench(&["outbox", "--database-url", &server.url()])
-        .run()
-        .await;
+    let output = bench(&["outbox", "--database-url", &server.url()]).run().await;
 
     assert_eq!(output.stdout, "");
     let error = output.failure();

@@ -5,8 +5,7 @@ use crate::support::*;
 #[tokio::test]
 async fn completions_complete_a_subcommand() {
     let script = outhook(["completions", "bash"]).run().await.success();
-    let ask =
-        "COMP_WORDS=(outhook ser) COMP_CWORD=1; _outhook outhook ser outhook; echo $COMPREPLY";
+    let ask = "COMP_WORDS=(outhook ser) COMP_CWORD=1; _outhook outhook ser outhook; echo $COMPREPLY";
     let mut bash = command("bash");
     bash.args(["-c", &format!("{script}\n{ask}")]);
 
@@ -25,21 +24,11 @@ async fn once_relays_delivers_and_counts() {
     app.endpoint("acme", &bad).delays(&[3600.0]).create().await;
     app.endpoint("acme", &bad).max_attempts(1).create().await;
     app.process.terminate().await;
-    let id: String = app
-        .db
-        .scalar("SELECT outhook.publish('acme', 'a.b', '1')")
-        .await;
-    let once =
-        async || serde_json::from_str::<Value>(&app.cli(&["once"]).run().await.success()).unwrap();
+    let id: String = app.db.scalar("SELECT outhook.publish('acme', 'a.b', '1')").await;
+    let once = async || serde_json::from_str::<Value>(&app.cli(&["once"]).run().await.success()).unwrap();
 
-    assert_eq!(
-        once().await,
-        json!({"claimed": 3, "delivered": 1, "retried": 1, "parked": 1})
-    );
-    assert_eq!(
-        once().await,
-        json!({"claimed": 0, "delivered": 0, "retried": 0, "parked": 0})
-    );
+    assert_eq!(once().await, json!({"claimed": 3, "delivered": 1, "retried": 1, "parked": 1}));
+    assert_eq!(once().await, json!({"claimed": 0, "delivered": 0, "retried": 0, "parked": 0}));
     assert_eq!(good.ids(1).await, [id]);
 }
 
@@ -52,9 +41,7 @@ async fn key_create_lets_a_locked_out_operator_in() {
     };
 
     let admin = create(&[]).await.success();
-    let tenant = create(&["--role", "tenant", "--tenant", "acme"])
-        .await
-        .success();
+    let tenant = create(&["--role", "tenant", "--tenant", "acme"]).await.success();
     let refusal = create(&["--role", "tenant"]).await.failure();
 
     app.with_key(admin.trim()).get("/v1/keys").await.expect(200);
@@ -68,9 +55,7 @@ async fn key_create_lets_a_locked_out_operator_in() {
 #[tokio::test]
 async fn printed_migrations_make_a_database_that_serves() {
     let db = Database::create().await;
-    let unmigrated = TestApp::builder()
-        .env("OUTHOOK_MIGRATE", "false")
-        .database(&db);
+    let unmigrated = TestApp::builder().env("OUTHOOK_MIGRATE", "false").database(&db);
     let refusal = unmigrated.cli(&["serve"]).run().await.failure();
     assert!(refusal.contains("migrate"), "{refusal}");
 
@@ -92,25 +77,12 @@ async fn printed_migrations_make_a_database_that_serves() {
 
 #[tokio::test]
 async fn help_shows_no_secret() {
-    let names = [
-        "DATABASE_URL",
-        "OUTHOOK_ADMIN_KEY",
-        "OUTHOOK_ENCRYPTION_KEY",
-        "OUTHOOK_PROXY",
-        "OUTHOOK_SECRET",
-    ];
+    let names = ["DATABASE_URL", "OUTHOOK_ADMIN_KEY", "OUTHOOK_ENCRYPTION_KEY", "OUTHOOK_PROXY", "OUTHOOK_SECRET"];
     for command in ["serve", "demo", "listen", "migrate", "once", "bench"] {
-        let run = names
-            .iter()
-            .fold(outhook([command, "--help"]), |run, name| {
-                run.env(name, "hunter2")
-            });
+        let run = names.iter().fold(outhook([command, "--help"]), |run, name| run.env(name, "hunter2"));
 
         let help = run.run().await.success();
 
-        assert!(
-            help.contains("Usage") && !help.contains("hunter2"),
-            "{help}"
-        );
+        assert!(help.contains("Usage") && !help.contains("hunter2"), "{help}");
     }
 }

@@ -23,10 +23,7 @@ async fn it_shows_every_outcome_on_a_throwaway_database() {
     let deliveries = async |state: &str| api.list(&format!("/v1/deliveries?state={state}")).await;
     eventually("deliveries park for several reasons", async || {
         let parked = deliveries("parked").await;
-        let reasons: HashSet<_> = parked
-            .iter()
-            .map(|one| one["last_status_code"].as_u64())
-            .collect();
+        let reasons: HashSet<_> = parked.iter().map(|one| one["last_status_code"].as_u64()).collect();
         reasons.contains(&None) && reasons.len() > 1
     })
     .await;

@@ -16,17 +16,12 @@ async fn listen(options: &[&str]) -> (Process, String) {
 
 async fn send(url: &str, secret: &str, seconds_ago: i64, body: &str) -> u16 {
     let timestamp = chrono::Utc::now().timestamp() - seconds_ago;
-    let signature = Webhook::new(secret)
-        .unwrap()
-        .sign("msg_1", timestamp, body.as_bytes());
+    let signature = Webhook::new(secret).unwrap().sign("msg_1", timestamp, body.as_bytes());
     let request = Api::new(url)
         .request(Method::POST, "/any/path")
         .header("webhook-id", "msg_1")
         .header("webhook-timestamp", timestamp)
-        .header(
-            "webhook-signature",
-            format!("v1,b2xk {}", signature.unwrap()),
-        );
+        .header("webhook-signature", format!("v1,b2xk {}", signature.unwrap()));
     Response::of(request.body(body.to_owned())).await.status
 }
 
@@ -36,28 +31,18 @@ async fn the_command_that_it_prints_registers_it() {
     listener.printed(r#""secret""#).await;
     let allowed = listener.printed("OUTHOOK_ALLOW_NETWORKS=").await;
     let allowed = allowed.split(' ').next().unwrap();
-    let app = TestApp::builder()
-        .env("OUTHOOK_ALLOW_NETWORKS", allowed)
-        .start()
-        .await;
+    let app = TestApp::builder().env("OUTHOOK_ALLOW_NETWORKS", allowed).start().await;
     let screen = listener.stdout();
     let curl = screen[screen.find("curl ").unwrap()..].replace("127.0.0.1:8080", app.addr());
     let mut shell = command("sh");
-    shell
-        .args(["-c", &curl])
-        .env("OUTHOOK_ADMIN_KEY", ADMIN_KEY);
+    shell.args(["-c", &curl]).env("OUTHOOK_ADMIN_KEY", ADMIN_KEY);
     Process::spawn(shell).finish().await.success();
 
-    let event = app
-        .publish("acme", "order.placed", r#"{"total": 1.10}"#)
-        .await;
+    let event = app.publish("acme", "order.placed", r#"{"total": 1.10}"#).await;
 
     let entry = listener.printed("order.placed").await;
     let id = event.id;
-    assert_eq!(
-        entry,
-        format!("tenant=acme id={id} attempt=1: signature verified, answered 200")
-    );
+    assert_eq!(entry, format!("tenant=acme id={id} attempt=1: signature verified, answered 200"));
     assert_eq!(listener.printed(r#"{"total":"#).await, "1.10}");
     listener.terminate().await;
 }
@@ -71,19 +56,13 @@ async fn it_plays_a_failing_receiver_and_verifies_ed25519() {
     let endpoint = endpoint.max_attempts(1).create().await;
     let public_key = app.get(&endpoint.path).await.expect(200).text("public_key");
     let (_public_listener, public_url) = listen(&["--secret", &public_key]).await;
-    app.endpoint_at("globex", &public_url)
-        .set("secret", &secret)
-        .create()
-        .await;
+    app.endpoint_at("globex", &public_url).set("secret", &secret).create().await;
 
     app.publish("acme", "a.b", "1").await;
     app.publish("globex", "a.b", "1").await;
 
     assert_eq!(app.parked("acme").await["last_status_code"], 500);
-    assert_eq!(
-        listener.printed("signature verified, answered").await,
-        "500"
-    );
+    assert_eq!(listener.printed("signature verified, answered").await, "500");
     assert!(!listener.stdout().contains(&secret));
     app.delivered("globex").await;
 }
@@ -106,13 +85,7 @@ async fn it_refuses_what_is_unsigned_forged_or_stale() {
 async fn a_payload_cannot_drive_the_terminal() {
     let (listener, url) = listen(&["--secret", SECRET]).await;
 
-    send(
-        &url,
-        SECRET,
-        0,
-        "é\x1b[2J\r\u{9b}\u{202e}\n12:00:00Z forged",
-    )
-    .await;
+    send(&url, SECRET, 0, "é\x1b[2J\r\u{9b}\u{202e}\n12:00:00Z forged").await;
 
     let shown = "\n  é\\u{1b}[2J\\u{d}\\u{9b}\\u{202e}\n  12:00:00Z forged\n";
     assert!(listener.stdout().ends_with(shown), "{}", listener.stdout());
@@ -122,18 +95,10 @@ async fn a_payload_cannot_drive_the_terminal() {
 async fn a_bad_secret_or_a_taken_port_is_named() {
     let (_listener, url) = listen(&[]).await;
 
-    let taken = outhook(["listen", url.trim_start_matches("http://")])
-        .run()
-        .await;
-    let bad = outhook(["listen"])
-        .env("OUTHOOK_SECRET", "hunter2")
-        .run()
-        .await;
+    let taken = outhook(["listen", url.trim_start_matches("http://")]).run().await;
+    let bad = outhook(["listen"]).env("OUTHOOK_SECRET", "hunter2").run().await;
 
     assert!(taken.failure().contains("cannot listen on"));
     let refusal = bad.failure();
-    assert!(
-        refusal.contains("whsec_") && !refusal.contains("hunter2"),
-        "{refusal}"
-    );
+    assert!(refusal.contains("whsec_") && !refusal.contains("hunter2"), "{refusal}");
 }

@@ -83,22 +83,16 @@ async fn it_is_durable_and_admits_only_who_can_read_the_folder() {
     let receiver = Receiver::start().await;
     node.endpoint("acme", &receiver).create().await;
 
-    let id = folder
-        .psql("SELECT outhook.publish('acme', 'a.b', '\"é\"')")
-        .await;
+    let id = folder.psql("SELECT outhook.publish('acme', 'a.b', '\"é\"')").await;
     assert_eq!(receiver.ids(1).await, [id]);
 
-    let settings =
-        "SHOW fsync; SHOW synchronous_commit; SHOW server_encoding; SHOW listen_addresses";
+    let settings = "SHOW fsync; SHOW synchronous_commit; SHOW server_encoding; SHOW listen_addresses";
     assert_eq!(folder.psql(settings).await, "on\non\nUTF8\n127.0.0.1");
     let mut url: Url = folder.line("database-url").parse().unwrap();
     assert!(!node.process.log().contains(url.password().unwrap()));
     url.set_password(Some("wrong")).unwrap();
     let refusal = PgConnection::connect(url.as_str()).await.unwrap_err();
-    assert!(
-        refusal.to_string().contains("authentication failed"),
-        "{refusal}"
-    );
+    assert!(refusal.to_string().contains("authentication failed"), "{refusal}");
     for entry in fs::read_dir(&folder.path).unwrap().map(Result::unwrap) {
         let mode = entry.metadata().unwrap().permissions().mode();
         assert_eq!(mode & 0o077, 0, "{entry:?} is open to others");
@@ -121,18 +115,13 @@ async fn ctrl_c_stops_postgres_only_after_the_last_attempt_is_recorded() {
     assert_eq!(getpgid(Some(postmaster)), Ok(postmaster));
     node.process.signal(Signal::SIGINT);
     let refusing = async || {
-        !Response::try_of(node.request(reqwest::Method::GET, "/readyz"))
-            .await
-            .is_ok_and(|answer| answer.status == 200)
+        !Response::try_of(node.request(reqwest::Method::GET, "/readyz")).await.is_ok_and(|answer| answer.status == 200)
     };
     eventually("it is stopping", refusing).await;
     gate.open();
     node.process.finish().await.success();
 
-    assert!(
-        kill(postmaster, None).is_err(),
-        "PostgreSQL is still running"
-    );
+    assert!(kill(postmaster, None).is_err(), "PostgreSQL is still running");
     let mut node = folder.serve().await;
     node.delivered("acme").await;
     assert_eq!(receiver.count(), 1);
@@ -145,10 +134,7 @@ async fn nothing_is_lost_when_outhook_or_postgres_or_both_are_killed() {
     let mut node = folder.serve().await;
     let url = folder.line("database-url");
 
-    for (round, (outhook, postgres)) in [(true, false), (true, true), (false, true)]
-        .into_iter()
-        .enumerate()
-    {
+    for (round, (outhook, postgres)) in [(true, false), (true, true), (false, true)].into_iter().enumerate() {
         node.publish("acme", "a.b", "1").await;
         let postmaster = folder.postmaster();
         if outhook {
@@ -200,10 +186,7 @@ async fn other_commands_share_a_running_server_but_a_second_serve_is_refused() {
     folder.cli(&["migrate"]).run().await.success();
     let key = folder.cli(&["key", "create"]).run().await.success();
 
-    assert!(
-        refusal.contains("already using the data folder"),
-        "{refusal}"
-    );
+    assert!(refusal.contains("already using the data folder"), "{refusal}");
     node.with_key(key.trim()).get("/v1/keys").await.expect(200);
     node.process.terminate().await;
 }
@@ -224,16 +207,9 @@ async fn a_folder_of_an_unusable_version_is_refused_untouched() {
 async fn a_server_that_cannot_start_says_why() {
     let folder = Folder::new();
     folder.cli(&["migrate"]).run().await.success();
-    fs::write(
-        folder.path.join("postgres/postgresql.auto.conf"),
-        "work_mem = lots\n",
-    )
-    .unwrap();
+    fs::write(folder.path.join("postgres/postgresql.auto.conf"), "work_mem = lots\n").unwrap();
 
     let refusal = folder.cli(&["serve"]).run().await.failure();
 
-    assert!(
-        refusal.contains("contains errors") && refusal.contains("postgres.log"),
-        "{refusal}"
-    );
+    assert!(refusal.contains("contains errors") && refusal.contains("postgres.log"), "{refusal}");
 }

@@ -36,12 +36,9 @@ pub async fn python_tool(name: &str) -> Command {
     install_once(venv.clone(), requirements, vec![create, install]).await;
 
     let inherited = env::var_os("PATH").unwrap_or_default();
-    let path = [venv.join("bin")]
-        .into_iter()
-        .chain(env::split_paths(&inherited));
+    let path = [venv.join("bin")].into_iter().chain(env::split_paths(&inherited));
     let mut tool = command(venv.join("bin").join(name));
-    tool.env("PATH", env::join_paths(path).unwrap())
-        .env("PYTHONDONTWRITEBYTECODE", "1");
+    tool.env("PATH", env::join_paths(path).unwrap()).env("PYTHONDONTWRITEBYTECODE", "1");
     tool
 }
 
@@ -63,9 +60,7 @@ pub fn chromium() -> PathBuf {
 pub fn program(name: &str, package: &str) -> PathBuf {
     which::which(name)
         .or_else(|_| which::which(Path::new("/usr/sbin").join(name)))
-        .unwrap_or_else(|_| {
-            panic!("this test needs `{name}`: install {package}, or on Debian run .ci/install")
-        })
+        .unwrap_or_else(|_| panic!("this test needs `{name}`: install {package}, or on Debian run .ci/install"))
 }
 
 /// A command whose process ends with the test.

@@ -7,17 +7,11 @@ use crate::support::*;
 #[tokio::test]
 async fn a_rolling_deploy_sends_nothing_twice() {
     let mut app = TestApp::start().await;
-    let receiver =
-        Receiver::answering([Answer::status(200).after(Duration::from_millis(30))]).await;
+    let receiver = Receiver::answering([Answer::status(200).after(Duration::from_millis(30))]).await;
     for n in 0..10 {
-        app.endpoint(&format!("tenant-{n}"), &receiver)
-            .set("max_concurrency", 3)
-            .create()
-            .await;
+        app.endpoint(&format!("tenant-{n}"), &receiver).set("max_concurrency", 3).create().await;
     }
-    let traffic = || {
-        (0..900).map(|n| json!({"tenant": format!("tenant-{}", n % 10), "type": "a", "payload": n}))
-    };
+    let traffic = || (0..900).map(|n| json!({"tenant": format!("tenant-{}", n % 10), "type": "a", "payload": n}));
 
     let mut ids = Vec::new();
     for _ in 0..3 {
@@ -29,10 +23,7 @@ async fn a_rolling_deploy_sends_nothing_twice() {
         app.node = successor;
     }
 
-    eventually("all is sent", async || {
-        app.db.count("outhook.queue").await == 0
-    })
-    .await;
+    eventually("all is sent", async || app.db.count("outhook.queue").await == 0).await;
     receiver.assert_got_once(&ids);
     assert!(receiver.most_open() <= 30);
 }
@@ -41,21 +32,14 @@ async fn a_rolling_deploy_sends_nothing_twice() {
 async fn a_killed_node_is_replaced_within_fifteen_seconds() {
     let mut app = TestApp::start().await;
     let receiver = Receiver::answering([Answer::stall(), 200.into()]).await;
-    app.endpoint("acme", &receiver)
-        .set("timeout_seconds", 60)
-        .max_attempts(1)
-        .create()
-        .await;
+    app.endpoint("acme", &receiver).set("timeout_seconds", 60).max_attempts(1).create().await;
     let event = app.publish("acme", "order.placed", "{}").await;
     receiver.first().await;
     let survivor = app.another_node().await;
 
     app.process.kill();
 
-    eventually_within(Duration::from_secs(15), "it is sent again", async || {
-        receiver.count() == 2
-    })
-    .await;
+    eventually_within(Duration::from_secs(15), "it is sent again", async || receiver.count() == 2).await;
     assert_eq!(survivor.delivered("acme").await["event_id"], event.id);
 }
 
@@ -63,16 +47,9 @@ async fn a_killed_node_is_replaced_within_fifteen_seconds() {
 async fn a_frozen_node_cannot_overwrite_its_successor_and_rejoins() {
     let app = TestApp::builder().env("OUTHOOK_LEASE", "2s").start().await;
     let (stale, current) = (Gate::default(), Gate::default());
-    let receiver = Receiver::answering([
-        Answer::status(410).behind(&stale),
-        Answer::status(200).behind(&current),
-    ])
-    .await;
-    let endpoint = app
-        .endpoint("acme", &receiver)
-        .set("timeout_seconds", 60)
-        .create()
-        .await;
+    let receiver =
+        Receiver::answering([Answer::status(410).behind(&stale), Answer::status(200).behind(&current)]).await;
+    let endpoint = app.endpoint("acme", &receiver).set("timeout_seconds", 60).create().await;
     app.publish("acme", "order.placed", "{}").await;
     receiver.first().await;
 
@@ -83,21 +60,12 @@ async fn a_frozen_node_cannot_overwrite_its_successor_and_rejoins() {
     // It wakes to find a 410, while the delivery is still pending.
     app.process.signal(Signal::SIGCONT);
     app.process.logged("lost its lease").await;
-    eventually("it has rejoined", async || {
-        app.db.count("outhook.nodes").await == 2
-    })
-    .await;
+    eventually("it has rejoined", async || app.db.count("outhook.nodes").await == 2).await;
     current.open();
 
     let delivery = successor.delivered("acme").await;
-    assert_eq!(
-        field(&app.attempts(&delivery).await, "status_code"),
-        json!([200])
-    );
-    assert_eq!(
-        app.get(&endpoint.path).await.expect(200)["status"],
-        "active"
-    );
+    assert_eq!(field(&app.attempts(&delivery).await, "status_code"), json!([200]));
+    assert_eq!(app.get(&endpoint.path).await.expect(200)["status"], "active");
     successor.process.terminate().await;
     app.publish("acme", "order.placed", "{}").await;
     app.deliveries("acme", "delivered", 2).await;
@@ -109,22 +77,11 @@ async fn a_result_that_reaches_the_database_after_a_takeover_is_refused() {
     let db = Database::create().await;
     let network = Proxy::to(db.addr).await;
     let settings = TestApp::builder().env("OUTHOOK_LEASE", "2s");
-    let app = settings
-        .clone()
-        .env("DATABASE_URL", db.url_via(network.addr))
-        .start_on(db)
-        .await;
+    let app = settings.clone().env("DATABASE_URL", db.url_via(network.addr)).start_on(db).await;
     let (stale, current) = (Gate::default(), Gate::default());
-    let receiver = Receiver::answering([
-        Answer::status(500).behind(&stale),
-        Answer::status(200).behind(&current),
-    ])
-    .await;
-    app.endpoint("acme", &receiver)
-        .set("timeout_seconds", 60)
-        .max_attempts(1)
-        .create()
-        .await;
+    let receiver =
+        Receiver::answering([Answer::status(500).behind(&stale), Answer::status(200).behind(&current)]).await;
+    app.endpoint("acme", &receiver).set("timeout_seconds", 60).max_attempts(1).create().await;
     app.publish("acme", "order.placed", "{}").await;
     receiver.first().await;
     let old: uuid::Uuid = app.db.scalar("SELECT id FROM outhook.nodes").await;
@@ -141,16 +98,10 @@ async fn a_result_that_reaches_the_database_after_a_takeover_is_refused() {
          FROM outhook.queue",
     );
     let refusal = late.bind(old).execute(&app.db.pool).await.unwrap_err();
-    assert_eq!(
-        refusal.as_database_error().map(DatabaseError::message),
-        Some("this node has lost its lease")
-    );
+    assert_eq!(refusal.as_database_error().map(DatabaseError::message), Some("this node has lost its lease"));
     current.open();
     let delivery = successor.delivered("acme").await;
-    assert_eq!(
-        field(&successor.attempts(&delivery).await, "status_code"),
-        json!([200])
-    );
+    assert_eq!(field(&successor.attempts(&delivery).await, "status_code"), json!([200]));
 }
 
 #[tokio::test]
@@ -158,16 +109,9 @@ async fn a_node_that_is_cut_off_hangs_up_before_its_successor_sends() {
     let db = Database::create().await;
     let network = Proxy::to(db.addr).await;
     let settings = TestApp::builder().env("OUTHOOK_LEASE", "3s");
-    let app = settings
-        .clone()
-        .env("DATABASE_URL", db.url_via(network.addr))
-        .start_on(db)
-        .await;
+    let app = settings.clone().env("DATABASE_URL", db.url_via(network.addr)).start_on(db).await;
     let receiver = Receiver::answering([Answer::stall(), 200.into()]).await;
-    app.endpoint("acme", &receiver)
-        .set("timeout_seconds", 60)
-        .create()
-        .await;
+    app.endpoint("acme", &receiver).set("timeout_seconds", 60).create().await;
     app.publish("acme", "order.placed", "{}").await;
     receiver.first().await;
 

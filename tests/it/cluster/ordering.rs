@@ -23,14 +23,9 @@ async fn each_key_arrives_in_order_while_nodes_come_and_go() {
         answer.after(Duration::from_millis(luck.random_range(0..40)))
     })
     .await;
-    let TestApp { node, db, settings } =
-        TestApp::builder().env("OUTHOOK_LEASE", "2s").start().await;
+    let TestApp { node, db, settings } = TestApp::builder().env("OUTHOOK_LEASE", "2s").start().await;
     for tenant in 0..8 {
-        node.endpoint(&format!("tenant-{tenant}"), &receiver)
-            .set("ordered", true)
-            .max_attempts(50)
-            .create()
-            .await;
+        node.endpoint(&format!("tenant-{tenant}"), &receiver).set("ordered", true).max_attempts(50).create().await;
     }
 
     let mut nodes = vec![node, settings.node().await];

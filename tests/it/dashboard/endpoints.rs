@@ -21,11 +21,7 @@ async fn every_field_of_the_form_is_saved() {
         ("channels", "eu"),
     ];
 
-    Visitor::admin(&app)
-        .await
-        .post("/endpoints/new", &fields)
-        .await
-        .shows("500ms, 1m 30s, 1h 30m");
+    Visitor::admin(&app).await.post("/endpoints/new", &fields).await.shows("500ms, 1m 30s, 1h 30m");
 
     let saved = app.list("/v1/endpoints").await.remove(0);
     let expected = json!({
@@ -46,29 +42,16 @@ async fn a_refused_field_is_named_and_kept() {
 
     for (field, typed, reason) in [
         ("tenant", "Acme Inc", "Tenant must be"),
-        (
-            "event_types",
-            "order.placed, order.paid",
-            "one on each line",
-        ),
+        ("event_types", "order.placed, order.paid", "one on each line"),
         ("retry", "5s, soon", "Delays must be"),
         ("retry", "8d", "7 days"),
         ("timeout_seconds", "61", "Timeout must be between 1 and 60"),
         ("rate_limit", "fast", "Rate limit must be a number"),
         ("headers", "X-Token", "Name: value"),
         ("headers", "A: 1\nA: 2", "twice"),
-        (
-            "headers",
-            "Webhook-Id: 1",
-            "The header Webhook-Id is set by outhook",
-        ),
+        ("headers", "Webhook-Id: 1", "The header Webhook-Id is set by outhook"),
     ] {
-        let page = visitor
-            .post(
-                "/endpoints/new",
-                &[(field, typed), ("tenant", "acme"), ("url", &receiver.url)],
-            )
-            .await;
+        let page = visitor.post("/endpoints/new", &[(field, typed), ("tenant", "acme"), ("url", &receiver.url)]).await;
         assert_eq!(page.status, 422, "{typed}");
         assert!(page.shows(reason).text.contains(typed));
     }
@@ -79,16 +62,9 @@ async fn a_refused_field_is_named_and_kept() {
 async fn a_tenants_edit_keeps_what_it_did_not_touch_and_cannot_raise_a_limit() {
     let app = TestApp::start().await;
     let receiver = Receiver::start().await;
-    let endpoint = app
-        .endpoint("acme", &receiver)
-        .max_attempts(2)
-        .set("max_concurrency", 100)
-        .set("channels", ["eu"]);
-    let endpoint = endpoint
-        .set("headers", json!({"X-Token": "hunter2"}))
-        .set("metadata", json!({"plan": "gold"}))
-        .create()
-        .await;
+    let endpoint = app.endpoint("acme", &receiver).max_attempts(2).set("max_concurrency", 100).set("channels", ["eu"]);
+    let endpoint =
+        endpoint.set("headers", json!({"X-Token": "hunter2"})).set("metadata", json!({"plan": "gold"})).create().await;
     let mut expected = app.get(&endpoint.path).await.json();
     let mut tenant = Visitor::with_key(&app, &app.key("tenant", Some("acme")).await).await;
     let edit = format!("/portal{}/edit", page_of(&endpoint.path));
@@ -101,24 +77,12 @@ async fn a_tenants_edit_keeps_what_it_did_not_touch_and_cannot_raise_a_limit() {
         ("headers", "X-Token: ****"),
     ];
 
-    tenant
-        .get(&edit)
-        .await
-        .shows("X-Token: ****")
-        .hides("hunter2")
-        .hides("Channels");
-    tenant
-        .post(&edit, &[&[("timeout_seconds", "60")], &shown[..]].concat())
-        .await
-        .shows("Nothing was saved");
-    tenant
-        .post(&edit, &[&[("description", "Orders")], &shown[..]].concat())
-        .await
-        .shows("Changes saved");
+    tenant.get(&edit).await.shows("X-Token: ****").hides("hunter2").hides("Channels");
+    tenant.post(&edit, &[&[("timeout_seconds", "60")], &shown[..]].concat()).await.shows("Nothing was saved");
+    tenant.post(&edit, &[&[("description", "Orders")], &shown[..]].concat()).await.shows("Changes saved");
 
     let saved = app.get(&endpoint.path).await.json();
-    (expected["description"], expected["updated_at"]) =
-        (json!("Orders"), saved["updated_at"].clone());
+    (expected["description"], expected["updated_at"]) = (json!("Orders"), saved["updated_at"].clone());
     assert_eq!(saved, expected);
 }
 
@@ -131,14 +95,8 @@ async fn one_button_enables_a_disabled_endpoint_and_sends_all_it_missed() {
     let mut visitor = Visitor::admin(&app).await;
 
     visitor.get("/").await.shows("answered 410 Gone");
-    visitor
-        .get(page_of(&endpoint.path))
-        .await
-        .shows("Enable and send all it missed");
-    visitor
-        .post(&format!("{}/recover", page_of(&endpoint.path)), &[])
-        .await
-        .shows("Replayed");
+    visitor.get(page_of(&endpoint.path)).await.shows("Enable and send all it missed");
+    visitor.post(&format!("{}/recover", page_of(&endpoint.path)), &[]).await.shows("Replayed");
 
     app.deliveries("acme", "delivered", 3).await;
 }
@@ -147,33 +105,18 @@ async fn one_button_enables_a_disabled_endpoint_and_sends_all_it_missed() {
 async fn a_failing_endpoint_shows_its_open_circuit_and_hurries_its_retries() {
     let app = TestApp::start().await;
     let receiver = Receiver::answering([503]).await;
-    let endpoint = app
-        .endpoint("acme", &receiver)
-        .delays(&[3_600.0])
-        .create()
-        .await;
+    let endpoint = app.endpoint("acme", &receiver).delays(&[3_600.0]).create().await;
     app.publish_many("acme", 20).await;
     let mut visitor = Visitor::admin(&app).await;
     let path = page_of(&endpoint.path);
 
     eventually("the circuit shows as open", async || {
-        visitor
-            .get(path)
-            .await
-            .words()
-            .contains("Open: one attempt a second")
+        visitor.get(path).await.words().contains("Open: one attempt a second")
     })
     .await;
-    visitor
-        .get(path)
-        .await
-        .shows("Every attempt is failing: answered 503")
-        .shows("Send all it missed now");
+    visitor.get(path).await.shows("Every attempt is failing: answered 503").shows("Send all it missed now");
     receiver.answer(200);
-    visitor
-        .post(&format!("{path}/recover"), &[])
-        .await
-        .shows("Replayed 20 deliveries");
+    visitor.post(&format!("{path}/recover"), &[]).await.shows("Replayed 20 deliveries");
 
     app.deliveries("acme", "delivered", 20).await;
 }

@@ -16,19 +16,12 @@ pub struct Visitor {
 
 impl Visitor {
     pub fn new(api: &Api) -> Self {
-        Self {
-            api: api.anonymous(),
-            cookies: BTreeMap::new(),
-            csrf: String::new(),
-        }
+        Self { api: api.anonymous(), cookies: BTreeMap::new(), csrf: String::new() }
     }
 
     pub async fn with_key(api: &Api, key: &str) -> Self {
         let mut visitor = Self::new(api);
-        visitor
-            .post("/sign-in", &[("key", key)])
-            .await
-            .shows("Skip to content");
+        visitor.post("/sign-in", &[("key", key)]).await.shows("Skip to content");
         visitor
     }
 
@@ -55,24 +48,16 @@ impl Visitor {
             .append_pair("csrf", &self.csrf)
             .extend_pairs(fields)
             .finish();
-        self.api
-            .request(Method::POST, path)
-            .header("content-type", "application/x-www-form-urlencoded")
-            .body(body)
+        self.api.request(Method::POST, path).header("content-type", "application/x-www-form-urlencoded").body(body)
     }
 
     pub async fn send(&mut self, mut request: RequestBuilder) -> Response {
         loop {
-            let cookies: Vec<_> = self
-                .cookies
-                .iter()
-                .map(|(name, value)| format!("{name}={value}"))
-                .collect();
+            let cookies: Vec<_> = self.cookies.iter().map(|(name, value)| format!("{name}={value}")).collect();
             let response = Response::of(request.header("cookie", cookies.join("; "))).await;
             for cookie in response.headers.get_all("set-cookie") {
                 let (name, rest) = cookie.to_str().unwrap().split_once('=').unwrap();
-                self.cookies
-                    .insert(name.into(), rest.split(';').next().unwrap().into());
+                self.cookies.insert(name.into(), rest.split(';').next().unwrap().into());
             }
             if let Some(csrf) = response.between(r#"name="csrf" value=""#, "\"") {
                 self.csrf = csrf;
@@ -94,35 +79,18 @@ impl Response {
 
     #[track_caller]
     pub fn shows(&self, words: &str) -> &Self {
-        assert!(
-            self.words().contains(words),
-            "{} lacks {words:?}: {}",
-            self.url,
-            self.words()
-        );
+        assert!(self.words().contains(words), "{} lacks {words:?}: {}", self.url, self.words());
         self
     }
 
     #[track_caller]
     pub fn hides(&self, text: &str) -> &Self {
-        assert!(
-            !self.text.contains(text),
-            "{} has {text:?}: {}",
-            self.url,
-            self.words()
-        );
+        assert!(!self.text.contains(text), "{} has {text:?}: {}", self.url, self.words());
         self
     }
 
     pub fn between(&self, before: &str, after: &str) -> Option<String> {
-        Some(
-            self.text
-                .split_once(before)?
-                .1
-                .split_once(after)?
-                .0
-                .to_owned(),
-        )
+        Some(self.text.split_once(before)?.1.split_once(after)?.0.to_owned())
     }
 }
 
@@ -132,26 +100,12 @@ pub fn page_of(api_path: &str) -> &str {
 }
 
 /// An endpoint with one parked delivery of this event type, and that delivery.
-pub async fn park(
-    app: &TestApp,
-    tenant: &str,
-    event_type: &str,
-    receiver: &Receiver,
-) -> (Endpoint, Value) {
-    let endpoint = app
-        .endpoint(tenant, receiver)
-        .max_attempts(1)
-        .create()
-        .await;
+pub async fn park(app: &TestApp, tenant: &str, event_type: &str, receiver: &Receiver) -> (Endpoint, Value) {
+    let endpoint = app.endpoint(tenant, receiver).max_attempts(1).create().await;
     app.publish(tenant, event_type, "{}").await;
     (endpoint, app.parked(tenant).await)
 }
 
 pub async fn portal_link(app: &TestApp, tenant: &str, seconds: u32) -> Value {
-    app.post(
-        &format!("/v1/tenants/{tenant}/portal-links"),
-        json!({"expires_in_seconds": seconds}),
-    )
-    .await
-    .expect(201)
+    app.post(&format!("/v1/tenants/{tenant}/portal-links"), json!({"expires_in_seconds": seconds})).await.expect(201)
 }

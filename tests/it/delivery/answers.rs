@@ -9,17 +9,10 @@ use crate::support::*;
 /// Publishes to a new tenant whose endpoint allows two attempts, and returns what became of it.
 async fn outcome(app: &TestApp, url: &str) -> (Value, Vec<Value>) {
     let tenant = format!("tenant-{}", rand::random::<u32>());
-    app.endpoint_at(&tenant, url)
-        .max_attempts(2)
-        .set("timeout_seconds", 1)
-        .create()
-        .await;
+    app.endpoint_at(&tenant, url).max_attempts(2).set("timeout_seconds", 1).create().await;
     app.publish(&tenant, "order.placed", "{}").await;
     app.drained(&tenant).await;
-    let delivery = app
-        .list(&format!("/v1/tenants/{tenant}/deliveries"))
-        .await
-        .remove(0);
+    let delivery = app.list(&format!("/v1/tenants/{tenant}/deliveries")).await.remove(0);
     let attempts = app.attempts(&delivery).await;
     (delivery, attempts)
 }
@@ -36,11 +29,7 @@ async fn any_2xx_is_success_whatever_the_body() {
     ] {
         let receiver = Receiver::answering([answer]).await;
         let (delivery, attempts) = outcome(&app, &receiver.url).await;
-        assert_eq!(
-            (&*delivery.text("state"), attempts.len()),
-            ("delivered", 1),
-            "{attempts:?}"
-        );
+        assert_eq!((&*delivery.text("state"), attempts.len()), ("delivered", 1), "{attempts:?}");
     }
 }
 
@@ -59,8 +48,7 @@ async fn every_other_status_is_retried() {
 async fn a_redirect_is_a_failure_and_is_not_followed() {
     let app = TestApp::start().await;
     let elsewhere = Receiver::start().await;
-    let redirects =
-        [302, 307].map(|status| Answer::status(status).header("location", &elsewhere.url));
+    let redirects = [302, 307].map(|status| Answer::status(status).header("location", &elsewhere.url));
     let receiver = Receiver::answering(redirects).await;
 
     let (delivery, attempts) = outcome(&app, &receiver.url).await;
@@ -73,12 +61,8 @@ async fn a_redirect_is_a_failure_and_is_not_followed() {
 #[tokio::test]
 async fn retry_after_puts_the_next_attempt_off() {
     let app = TestApp::start().await;
-    let receiver =
-        Receiver::answering([Answer::status(429).header("retry-after", "3"), 200.into()]).await;
-    app.endpoint("acme", &receiver)
-        .delays(&[0.1])
-        .create()
-        .await;
+    let receiver = Receiver::answering([Answer::status(429).header("retry-after", "3"), 200.into()]).await;
+    app.endpoint("acme", &receiver).delays(&[0.1]).create().await;
 
     app.publish("acme", "order.placed", "{}").await;
 
@@ -90,33 +74,21 @@ async fn retry_after_puts_the_next_attempt_off() {
 async fn retry_after_may_be_a_date_and_counts_for_a_day_at_most() {
     let app = TestApp::start().await;
     let in_an_hour = httpdate::fmt_http_date(SystemTime::now() + Duration::from_hours(1));
-    for (tenant, value, minutes) in [
-        ("date", &*in_an_hour, 60),
-        ("year", "31536000", 24 * 60),
-        ("junk", "soon", 5),
-    ] {
-        let receiver =
-            Receiver::answering([Answer::status(503).header("retry-after", value)]).await;
-        app.endpoint(tenant, &receiver)
-            .delays(&[300.0])
-            .create()
-            .await;
+    for (tenant, value, minutes) in [("date", &*in_an_hour, 60), ("year", "31536000", 24 * 60), ("junk", "soon", 5)] {
+        let receiver = Receiver::answering([Answer::status(503).header("retry-after", value)]).await;
+        app.endpoint(tenant, &receiver).delays(&[300.0]).create().await;
         app.publish(tenant, "order.placed", "{}").await;
 
         let delivery = app.failed_once(tenant).await;
         let wait = delivery.time("next_attempt_at") - delivery.time("created_at");
-        assert!(
-            (minutes - 1..=minutes + 1).contains(&wait.num_minutes()),
-            "{value}: {wait}"
-        );
+        assert!((minutes - 1..=minutes + 1).contains(&wait.num_minutes()), "{value}: {wait}");
     }
 }
 
 #[tokio::test]
 async fn an_answer_of_any_bytes_is_recorded_and_retried() {
     let app = TestApp::start().await;
-    let receiver =
-        Receiver::answering([Answer::status(500).body([0x00, 0xff, 0xfe]), 200.into()]).await;
+    let receiver = Receiver::answering([Answer::status(500).body([0x00, 0xff, 0xfe]), 200.into()]).await;
 
     let (delivery, attempts) = outcome(&app, &receiver.url).await;
 
@@ -157,10 +129,7 @@ async fn an_attempt_without_an_answer_says_why_in_plain_words() {
         (&nameless, "resolve"),
     ] {
         let (delivery, attempts) = outcome(&app, url).await;
-        assert!(
-            delivery.text("last_error").contains(words),
-            "{words}: {delivery}"
-        );
+        assert!(delivery.text("last_error").contains(words), "{words}: {delivery}");
         assert_eq!(field(&attempts, "status_code"), json!([null, null]));
         assert_eq!(attempts[0]["error"], delivery["last_error"]);
     }

@@ -4,18 +4,10 @@ use crate::support::*;
 
 #[tokio::test]
 async fn a_healthy_endpoint_gets_everything_beside_fifty_that_never_answer() {
-    let app = TestApp::builder()
-        .env("OUTHOOK_MAX_IN_FLIGHT", 512)
-        .start()
-        .await;
-    let (stalled, healthy) = (
-        Receiver::answering([Answer::stall()]).await,
-        Receiver::start().await,
-    );
+    let app = TestApp::builder().env("OUTHOOK_MAX_IN_FLIGHT", 512).start().await;
+    let (stalled, healthy) = (Receiver::answering([Answer::stall()]).await, Receiver::start().await);
     for n in 0..50 {
-        let endpoint = app
-            .endpoint(&format!("tenant-{}", n % 5), &stalled)
-            .set("event_types", ["order.placed"]);
+        let endpoint = app.endpoint(&format!("tenant-{}", n % 5), &stalled).set("event_types", ["order.placed"]);
         endpoint.set("timeout_seconds", 60).create().await;
     }
     for n in 0..5 {
@@ -27,40 +19,21 @@ async fn a_healthy_endpoint_gets_everything_beside_fifty_that_never_answer() {
     let mut ids = Vec::new();
     for tenant in ["newcomer", "tenant-0"] {
         app.endpoint(tenant, &healthy).create().await;
-        ids.extend(
-            app.publish_all(vec![
-                json!({"tenant": tenant, "type": "ping", "payload": {}});
-                200
-            ])
-            .await,
-        );
+        ids.extend(app.publish_all(vec![json!({"tenant": tenant, "type": "ping", "payload": {}}); 200]).await);
     }
 
     healthy.requests(ids.len()).await;
     healthy.assert_got_once(&ids);
-    assert_eq!(
-        stalled.open(),
-        stalled.count(),
-        "no stalled request had to end first"
-    );
+    assert_eq!(stalled.open(), stalled.count(), "no stalled request had to end first");
     assert!(stalled.most_open() < 512);
 }
 
 #[tokio::test]
 async fn a_saturated_node_is_shared_by_weight_and_still_serves_a_newcomer() {
-    let app = TestApp::builder()
-        .env("OUTHOOK_MAX_IN_FLIGHT", 64)
-        .start()
-        .await;
-    let receiver =
-        Receiver::answering([Answer::status(200).after(Duration::from_millis(60))]).await;
-    app.put("/v1/tenants/heavy", json!({"weight": 3}))
-        .await
-        .json();
-    app.endpoint("heavy", &receiver)
-        .set("max_concurrency", 256)
-        .create()
-        .await;
+    let app = TestApp::builder().env("OUTHOOK_MAX_IN_FLIGHT", 64).start().await;
+    let receiver = Receiver::answering([Answer::status(200).after(Duration::from_millis(60))]).await;
+    app.put("/v1/tenants/heavy", json!({"weight": 3})).await.json();
+    app.endpoint("heavy", &receiver).set("max_concurrency", 256).create().await;
     // More endpoints and a longer backlog earn the light tenant nothing.
     for tenant in ["light", "light", "light", "light", "newcomer"] {
         app.endpoint(tenant, &receiver).create().await;
@@ -70,44 +43,25 @@ async fn a_saturated_node_is_shared_by_weight_and_still_serves_a_newcomer() {
 
     let from = receiver.count() + 100;
     let served = receiver.requests(from + 800).await;
-    let count = |tenant| {
-        served[from..]
-            .iter()
-            .filter(|request| request.header("outhook-tenant") == tenant)
-            .count()
-    };
+    let count = |tenant| served[from..].iter().filter(|request| request.header("outhook-tenant") == tenant).count();
     let ratio = count("heavy") as f64 / count("light") as f64;
     assert!((2.2..4.0).contains(&ratio), "{ratio:.1} to 1");
 
     let event = app.publish("newcomer", "a", "1").await;
     let published_at = receiver.count();
-    let arrived_at = eventually("it arrives", async || {
-        receiver
-            .received()
-            .iter()
-            .position(|request| request.id() == event.id)
-    })
-    .await;
-    assert!(
-        arrived_at < published_at + 200,
-        "{} went first",
-        arrived_at - published_at
-    );
+    let arrived_at =
+        eventually("it arrives", async || receiver.received().iter().position(|request| request.id() == event.id))
+            .await;
+    assert!(arrived_at < published_at + 200, "{} went first", arrived_at - published_at);
     assert!(receiver.most_open() <= 64);
 }
 
 #[tokio::test]
 async fn stalled_endpoints_cannot_fill_the_memory_with_payloads() {
     let app = TestApp::start().await;
-    let (stalled, healthy) = (
-        Receiver::answering([Answer::stall()]).await,
-        Receiver::start().await,
-    );
+    let (stalled, healthy) = (Receiver::answering([Answer::stall()]).await, Receiver::start().await);
     for _ in 0..50 {
-        app.endpoint("stalled", &stalled)
-            .set("timeout_seconds", 60)
-            .create()
-            .await;
+        app.endpoint("stalled", &stalled).set("timeout_seconds", 60).create().await;
     }
     app.endpoint("healthy", &healthy).create().await;
     let mebibyte = format!("\"{}\"", "x".repeat((1 << 20) - 2));
@@ -122,33 +76,20 @@ async fn stalled_endpoints_cannot_fill_the_memory_with_payloads() {
 
     app.deliveries("healthy", "delivered", 4).await;
     assert_eq!(stalled.open(), stalled.count());
-    assert!(
-        stalled.open() <= 64,
-        "{} MiB of 200 are in flight",
-        stalled.open()
-    );
+    assert!(stalled.open() <= 64, "{} MiB of 200 are in flight", stalled.open());
 }
 
 /// A node whose shell has run `ulimit` with these options, and 320 requests that would stall.
 async fn stalling_under(ulimit: &str, db: &Database) -> (Node, Receiver) {
     let serve = TestApp::builder().database(db).cli(&[]).command;
     let mut shell = command("sh");
-    shell
-        .args(["-c", &format!(r#"ulimit {ulimit} && exec "$0" serve"#)])
-        .arg(serve.get_program());
-    shell.envs(
-        serve
-            .get_envs()
-            .filter_map(|(name, value)| Some((name, value?))),
-    );
+    shell.args(["-c", &format!(r#"ulimit {ulimit} && exec "$0" serve"#)]).arg(serve.get_program());
+    shell.envs(serve.get_envs().filter_map(|(name, value)| Some((name, value?))));
     let node = Node::ready(Process::spawn(shell)).await;
 
     let stalled = Receiver::answering([Answer::stall()]).await;
     for _ in 0..10 {
-        node.endpoint("stalled", &stalled)
-            .set("timeout_seconds", 60)
-            .create()
-            .await;
+        node.endpoint("stalled", &stalled).set("timeout_seconds", 60).create().await;
     }
     node.publish_many("stalled", 32).await;
     (node, stalled)
@@ -160,10 +101,7 @@ async fn the_limit_on_open_files_is_raised() {
 
     let (_node, stalled) = stalling_under("-S -n 200", &db).await;
 
-    eventually("all requests are open at once", async || {
-        stalled.open() == 320
-    })
-    .await;
+    eventually("all requests are open at once", async || stalled.open() == 320).await;
 }
 
 #[tokio::test]
@@ -173,15 +111,9 @@ async fn a_limit_on_open_files_that_cannot_be_raised_is_respected() {
     stalled.requests(20).await;
 
     let healthy = Receiver::start().await;
-    node.endpoint("healthy", &healthy)
-        .max_attempts(1)
-        .create()
-        .await;
+    node.endpoint("healthy", &healthy).max_attempts(1).create().await;
     node.publish_many("healthy", 50).await;
 
     node.deliveries("healthy", "delivered", 50).await;
-    assert_eq!(
-        db.count("outhook.attempts WHERE error IS NOT NULL").await,
-        0
-    );
+    assert_eq!(db.count("outhook.attempts WHERE error IS NOT NULL").await, 0);
 }

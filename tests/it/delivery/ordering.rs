@@ -10,21 +10,13 @@ fn keyed(key: &str, payload: &str) -> Value {
 async fn one_keys_events_go_one_at_a_time_through_retries() {
     let app = TestApp::start().await;
     let receiver = Receiver::answering(
-        [500, 500, 200, 500, 200]
-            .map(|status| Answer::status(status).after(Duration::from_millis(5))),
+        [500, 500, 200, 500, 200].map(|status| Answer::status(status).after(Duration::from_millis(5))),
     )
     .await;
-    app.endpoint("acme", &receiver)
-        .set("ordered", true)
-        .max_attempts(5)
-        .create()
-        .await;
+    app.endpoint("acme", &receiver).set("ordered", true).max_attempts(5).create().await;
 
     // Neither the ids' order nor their lack of a key changes the batch's order.
-    app.publish_all(
-        ["c", "a", "b"].map(|id| json!({"tenant": "acme", "type": "a", "id": id, "payload": 1})),
-    )
-    .await;
+    app.publish_all(["c", "a", "b"].map(|id| json!({"tenant": "acme", "type": "a", "id": id, "payload": 1}))).await;
 
     assert_eq!(receiver.ids(6).await, ["c", "c", "c", "a", "a", "b"]);
     assert_eq!(receiver.most_open(), 1);
@@ -35,13 +27,9 @@ async fn different_keys_go_in_parallel() {
     let app = TestApp::start().await;
     let gate = Gate::default();
     let receiver = Receiver::answering([Answer::status(200).behind(&gate)]).await;
-    app.endpoint("acme", &receiver)
-        .set("ordered", true)
-        .create()
-        .await;
+    app.endpoint("acme", &receiver).set("ordered", true).create().await;
 
-    app.publish_all((0..20).map(|n| keyed(&format!("key-{}", n % 5), &n.to_string())))
-        .await;
+    app.publish_all((0..20).map(|n| keyed(&format!("key-{}", n % 5), &n.to_string()))).await;
 
     let mut first = receiver.ids(5).await;
     first.sort();
@@ -58,26 +46,13 @@ async fn a_parked_delivery_holds_its_key_until_it_is_replayed_or_discarded() {
         Answer::status(if fails { 500 } else { 200 })
     })
     .await;
-    app.endpoint("acme", &receiver)
-        .set("ordered", true)
-        .max_attempts(1)
-        .create()
-        .await;
-    app.publish_all(["a1", "b1", "a2", "a3", "b2"].map(|id| keyed(&id[..1], id)))
-        .await;
-    let [b1, a1] = app
-        .deliveries("acme", "parked", 2)
-        .await
-        .try_into()
-        .unwrap();
+    app.endpoint("acme", &receiver).set("ordered", true).max_attempts(1).create().await;
+    app.publish_all(["a1", "b1", "a2", "a3", "b2"].map(|id| keyed(&id[..1], id))).await;
+    let [b1, a1] = app.deliveries("acme", "parked", 2).await.try_into().unwrap();
 
     app.publish_all([keyed("c", "free")]).await;
     assert_eq!(app.delivered("acme").await["event_id"], "free");
-    let [_, a3, _] = app
-        .deliveries("acme", "pending", 3)
-        .await
-        .try_into()
-        .unwrap();
+    let [_, a3, _] = app.deliveries("acme", "pending", 3).await.try_into().unwrap();
     assert_eq!(app.reload(&a1).await["waiting_behind"], 2);
     assert_eq!(app.reload(&a3).await["held_by"], a1["id"]);
 
@@ -92,49 +67,25 @@ async fn a_parked_delivery_holds_its_key_until_it_is_replayed_or_discarded() {
 #[tokio::test]
 async fn a_held_key_is_freed_by_erasing_its_event_or_by_giving_up_on_order() {
     let app = TestApp::start().await;
-    let receiver = Receiver::with(|request| {
-        Answer::status(if request.id().starts_with("bad") {
-            500
-        } else {
-            200
-        })
-    })
-    .await;
-    let endpoint = app
-        .endpoint("acme", &receiver)
-        .set("ordered", true)
-        .max_attempts(1)
-        .create()
-        .await;
-    app.publish_all(["bad-1", "good-1", "bad-2", "good-2"].map(|id| keyed("key", id)))
-        .await;
+    let receiver =
+        Receiver::with(|request| Answer::status(if request.id().starts_with("bad") { 500 } else { 200 })).await;
+    let endpoint = app.endpoint("acme", &receiver).set("ordered", true).max_attempts(1).create().await;
+    app.publish_all(["bad-1", "good-1", "bad-2", "good-2"].map(|id| keyed("key", id))).await;
     app.parked("acme").await;
 
-    app.delete("/v1/tenants/acme/events/bad-1")
-        .await
-        .expect(204);
+    app.delete("/v1/tenants/acme/events/bad-1").await.expect(204);
     app.delivered("acme").await;
     app.parked("acme").await;
-    app.patch(&endpoint.path, json!({"ordered": false}))
-        .await
-        .expect(200);
+    app.patch(&endpoint.path, json!({"ordered": false})).await.expect(200);
 
-    assert_eq!(
-        receiver.ids(4).await,
-        ["bad-1", "good-1", "bad-2", "good-2"]
-    );
+    assert_eq!(receiver.ids(4).await, ["bad-1", "good-1", "bad-2", "good-2"]);
 }
 
 #[tokio::test]
 async fn order_survives_being_disabled_and_replayed_backwards() {
     let app = TestApp::start().await;
     let receiver = Receiver::start().await;
-    let endpoint = app
-        .endpoint("acme", &receiver)
-        .set("ordered", true)
-        .set("status", "disabled")
-        .create()
-        .await;
+    let endpoint = app.endpoint("acme", &receiver).set("ordered", true).set("status", "disabled").create().await;
     let ids = app.publish_many("acme", 4).await;
     let newest_first = app.deliveries("acme", "parked", 4).await;
 

@@ -6,11 +6,7 @@ use crate::support::*;
 async fn a_failing_delivery_is_retried_parked_and_replayed_under_one_id() {
     let app = TestApp::start().await;
     let receiver = Receiver::answering([500, 502, 503, 200]).await;
-    let endpoint = app
-        .endpoint("acme", &receiver)
-        .max_attempts(2)
-        .create()
-        .await;
+    let endpoint = app.endpoint("acme", &receiver).max_attempts(2).create().await;
 
     let event = app.publish("acme", "order.placed", r#"{"order":42}"#).await;
     let parked = app.parked("acme").await;
@@ -23,24 +19,12 @@ async fn a_failing_delivery_is_retried_parked_and_replayed_under_one_id() {
     );
 
     app.replay(&parked).await;
-    assert_fields(
-        &app.delivered("acme").await,
-        json!({"id": parked["id"], "attempt_count": 4, "parked_reason": null}),
-    );
-    assert_eq!(
-        field(&app.attempts(&parked).await, "status_code"),
-        json!([500, 502, 503, 200])
-    );
+    assert_fields(&app.delivered("acme").await, json!({"id": parked["id"], "attempt_count": 4, "parked_reason": null}));
+    assert_eq!(field(&app.attempts(&parked).await, "status_code"), json!([500, 502, 503, 200]));
 
     app.replay(&parked).await;
     for (number, request) in (1..).zip(receiver.requests(5).await) {
-        assert_eq!(
-            [
-                request.header("webhook-id"),
-                request.header("idempotency-key")
-            ],
-            [&event.id; 2]
-        );
+        assert_eq!([request.header("webhook-id"), request.header("idempotency-key")], [&event.id; 2]);
         assert_eq!(request.header("outhook-attempt"), number.to_string());
         assert!(request.is_signed_by(&endpoint.secret));
     }
@@ -51,10 +35,7 @@ async fn delays_double_up_to_their_maximum() {
     let app = TestApp::start().await;
     let receiver = Receiver::answering([500]).await;
     let policy = json!({"max_attempts": 5, "base_seconds": 1000, "max_seconds": 3000});
-    app.endpoint("acme", &receiver)
-        .set("retry", policy)
-        .create()
-        .await;
+    app.endpoint("acme", &receiver).set("retry", policy).create().await;
     app.publish("acme", "order.placed", "{}").await;
     let delivery = app.failed_once("acme").await;
 
@@ -64,10 +45,7 @@ async fn delays_double_up_to_their_maximum() {
         })
         .await;
         let wait = (waiting.time("next_attempt_at") - chrono::Utc::now()).num_seconds();
-        assert!(
-            (delay - 60..=delay + delay / 10).contains(&wait),
-            "{wait} s after attempt {attempts}"
-        );
+        assert!((delay - 60..=delay + delay / 10).contains(&wait), "{wait} s after attempt {attempts}");
         // Replaying a pending delivery makes it due, and leaves its allowance as it is.
         app.replay(&delivery).await;
     }
@@ -101,10 +79,7 @@ async fn the_policy_is_the_endpoints_or_else_the_events_or_else_the_default() {
 async fn a_waiting_retry_holds_up_nothing_and_can_be_discarded() {
     let app = TestApp::start().await;
     let receiver = Receiver::answering([500, 200]).await;
-    app.endpoint("acme", &receiver)
-        .delays(&[3600.0])
-        .create()
-        .await;
+    app.endpoint("acme", &receiver).delays(&[3600.0]).create().await;
     app.publish("acme", "order.placed", "1").await;
     let waiting = app.failed_once("acme").await;
 
@@ -112,10 +87,7 @@ async fn a_waiting_retry_holds_up_nothing_and_can_be_discarded() {
     assert_eq!(app.delivered("acme").await["event_id"], later.id);
 
     app.discard(&waiting).await;
-    assert_fields(
-        &app.reload(&waiting).await,
-        json!({"state": "discarded", "next_attempt_at": null}),
-    );
+    assert_fields(&app.reload(&waiting).await, json!({"state": "discarded", "next_attempt_at": null}));
     app.replay(&waiting).await;
     app.deliveries("acme", "delivered", 2).await;
 }
@@ -125,10 +97,7 @@ async fn a_discard_stands_when_the_open_attempt_then_fails() {
     let app = TestApp::start().await;
     let gate = Gate::default();
     let receiver = Receiver::answering([Answer::status(500).behind(&gate)]).await;
-    app.endpoint("acme", &receiver)
-        .max_attempts(5)
-        .create()
-        .await;
+    app.endpoint("acme", &receiver).max_attempts(5).create().await;
     app.publish("acme", "order.placed", "{}").await;
     receiver.first().await;
     let delivery = app.deliveries("acme", "pending", 1).await.remove(0);
@@ -136,10 +105,7 @@ async fn a_discard_stands_when_the_open_attempt_then_fails() {
     app.discard(&delivery).await;
     gate.open();
 
-    eventually("the attempt is recorded", async || {
-        app.attempts(&delivery).await.len() == 1
-    })
-    .await;
+    eventually("the attempt is recorded", async || app.attempts(&delivery).await.len() == 1).await;
     assert_eq!(app.reload(&delivery).await["state"], "discarded");
 }
 
@@ -148,24 +114,14 @@ async fn a_replay_stands_when_the_open_last_attempt_then_fails() {
     let app = TestApp::start().await;
     let gate = Gate::default();
     let receiver = Receiver::answering([Answer::status(500).behind(&gate), 200.into()]).await;
-    app.endpoint("acme", &receiver)
-        .max_attempts(1)
-        .create()
-        .await;
+    app.endpoint("acme", &receiver).max_attempts(1).create().await;
     app.publish("acme", "order.placed", "{}").await;
     receiver.first().await;
 
-    app.replay(&app.deliveries("acme", "pending", 1).await[0])
-        .await;
+    app.replay(&app.deliveries("acme", "pending", 1).await[0]).await;
     gate.open();
 
-    assert_eq!(
-        field(
-            &app.attempts(&app.delivered("acme").await).await,
-            "status_code"
-        ),
-        json!([500, 200])
-    );
+    assert_eq!(field(&app.attempts(&app.delivered("acme").await).await, "status_code"), json!([500, 200]));
     assert_eq!(receiver.most_open(), 1);
 }
 
@@ -182,16 +138,8 @@ async fn an_event_is_not_sent_before_deliver_at() {
     let past = app.publish_event("acme", at(-86_400)).await;
 
     let requests = receiver.requests(2).await;
-    let arrival = |event: &Event| {
-        requests
-            .iter()
-            .find(|request| request.id() == event.id)
-            .map(|request| request.at)
-    };
+    let arrival = |event: &Event| requests.iter().find(|request| request.id() == event.id).map(|request| request.at);
     assert!(arrival(&soon).unwrap() - published >= Duration::from_secs(1));
     assert!(arrival(&past).is_some());
-    assert_fields(
-        &app.deliveries("acme", "pending", 1).await[0],
-        json!({"event_id": tomorrow.id, "attempt_count": 0}),
-    );
+    assert_fields(&app.deliveries("acme", "pending", 1).await[0], json!({"event_id": tomorrow.id, "attempt_count": 0}));
 }

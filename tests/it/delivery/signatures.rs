@@ -10,10 +10,7 @@ fn signatures(request: &Request) -> Vec<&str> {
 }
 
 async fn rotate(app: &TestApp, endpoint: &Endpoint, body: Value) -> String {
-    app.post(&format!("{}/secret/rotate", endpoint.path), body)
-        .await
-        .expect(200)
-        .text("secret")
+    app.post(&format!("{}/secret/rotate", endpoint.path), body).await.expect(200).text("secret")
 }
 
 async fn next_request(app: &TestApp, receiver: &Receiver) -> Request {
@@ -27,11 +24,7 @@ async fn a_given_secret_signs_with_its_decoded_bytes() {
     let app = TestApp::start().await;
     let receiver = Receiver::start().await;
     let secret = format!("whsec_{}", STANDARD.encode([0xff; 25]));
-    let endpoint = app
-        .endpoint("acme", &receiver)
-        .set("secret", &secret)
-        .create()
-        .await;
+    let endpoint = app.endpoint("acme", &receiver).set("secret", &secret).create().await;
 
     let request = next_request(&app, &receiver).await;
 
@@ -50,23 +43,10 @@ async fn both_secrets_sign_until_the_overlap_ends() {
     let request = next_request(&app, &receiver).await;
     assert_ne!(second, endpoint.secret);
     assert!(request.is_signed_by(&endpoint.secret) && request.is_signed_by(&second));
-    assert_eq!(
-        app.get(&format!("{}/secret", endpoint.path))
-            .await
-            .expect(200)["secret"],
-        second
-    );
+    assert_eq!(app.get(&format!("{}/secret", endpoint.path)).await.expect(200)["secret"], second);
 
     let third = format!("whsec_{}", STANDARD.encode([3; 64]));
-    assert_eq!(
-        rotate(
-            &app,
-            &endpoint,
-            json!({"secret": third, "overlap_seconds": 1})
-        )
-        .await,
-        third
-    );
+    assert_eq!(rotate(&app, &endpoint, json!({"secret": third, "overlap_seconds": 1})).await, third);
     eventually("the old secret stops signing", async || {
         let request = next_request(&app, &receiver).await;
         assert!(request.is_signed_by(&third));
@@ -94,39 +74,19 @@ async fn an_ed25519_secret_is_verified_with_the_public_key_that_is_shown() {
     let app = TestApp::start().await;
     let receiver = Receiver::start().await;
     // The first test vector of RFC 8032.
-    let seed =
-        hex::decode("9d61b19deffd5a60ba844af492ec2cc44449c5697b326919703bac031cae7f60").unwrap();
-    let public =
-        hex::decode("d75a980182b10ab7d54bfed3c964073a0ee172f3daa62325af021a68f707511a").unwrap();
+    let seed = hex::decode("9d61b19deffd5a60ba844af492ec2cc44449c5697b326919703bac031cae7f60").unwrap();
+    let public = hex::decode("d75a980182b10ab7d54bfed3c964073a0ee172f3daa62325af021a68f707511a").unwrap();
     let secret = format!("whsk_{}", STANDARD.encode(seed));
-    let endpoint = app
-        .endpoint("acme", &receiver)
-        .set("secret", secret)
-        .create()
-        .await;
+    let endpoint = app.endpoint("acme", &receiver).set("secret", secret).create().await;
 
     let request = next_request(&app, &receiver).await;
 
     let shown = app.get(&endpoint.path).await.expect(200);
-    assert_eq!(
-        shown["public_key"],
-        format!("whpk_{}", STANDARD.encode(&public))
-    );
-    let signature = STANDARD
-        .decode(signatures(&request)[0].strip_prefix("v1a,").unwrap())
-        .unwrap();
-    let signed = format!(
-        "{}.{}.{}",
-        request.id(),
-        request.header("webhook-timestamp"),
-        request.body
-    );
+    assert_eq!(shown["public_key"], format!("whpk_{}", STANDARD.encode(&public)));
+    let signature = STANDARD.decode(signatures(&request)[0].strip_prefix("v1a,").unwrap()).unwrap();
+    let signed = format!("{}.{}.{}", request.id(), request.header("webhook-timestamp"), request.body);
     let key = VerifyingKey::try_from(&public[..]).unwrap();
-    key.verify_strict(
-        signed.as_bytes(),
-        &Signature::from_slice(&signature).unwrap(),
-    )
-    .unwrap();
+    key.verify_strict(signed.as_bytes(), &Signature::from_slice(&signature).unwrap()).unwrap();
 }
 
 #[tokio::test]
@@ -135,11 +95,7 @@ async fn a_legacy_signature_is_sent_beside_the_standard_one() {
     let receiver = Receiver::start().await;
     let headers = json!({"X-Signature": "sha256={signature}", "X-Event": "{type}"});
     let legacy = json!({"secret": "Jefe", "signed": "what do ya want {body}", "encoding": "hex", "headers": headers});
-    let endpoint = app
-        .endpoint("acme", &receiver)
-        .set("legacy_signature", legacy)
-        .create()
-        .await;
+    let endpoint = app.endpoint("acme", &receiver).set("legacy_signature", legacy).create().await;
 
     let request = next_request(&app, &receiver).await;
 

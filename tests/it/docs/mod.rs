@@ -19,10 +19,8 @@ fn read(name: &str) -> String {
 /// The fenced code blocks of one language.
 fn blocks(markdown: &str, language: &str) -> Vec<String> {
     let fenced = markdown.split("```").skip(1).step_by(2);
-    let blocks: Vec<_> = fenced
-        .filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'))
-        .map(String::from)
-        .collect();
+    let blocks: Vec<_> =
+        fenced.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).map(String::from).collect();
     assert!(!blocks.is_empty(), "there is no {language} block");
     blocks
 }

@@ -13,34 +13,21 @@ async fn every_snippet_publishes_with_just_the_rights_that_are_named() {
     let [function, insert, grants] = blocks(&guide, "sql").try_into().unwrap();
     // Roles belong to the server, which other tests share.
     let role = &app.db.name;
-    app.db.execute(&format!("CREATE ROLE {role}; CREATE TABLE orders (id int, customer text); GRANT INSERT ON orders TO {role}")).await;
-    app.db.execute(&grants.replace("shop", role)).await;
     app.db
-        .execute(&format!("SET ROLE {role}; {function} {insert} RESET ROLE"))
+        .execute(&format!(
+            "CREATE ROLE {role}; CREATE TABLE orders (id int, customer text); GRANT INSERT ON orders TO {role}"
+        ))
         .await;
+    app.db.execute(&grants.replace("shop", role)).await;
+    app.db.execute(&format!("SET ROLE {role}; {function} {insert} RESET ROLE")).await;
 
     let mut shell = command("sh");
-    let script = blocks(&guide, "sh")
-        .concat()
-        .replace("127.0.0.1:8080", app.addr());
-    shell
-        .args(["-ec", &script])
-        .env("KEY", app.key("publisher", None).await);
+    let script = blocks(&guide, "sh").concat().replace("127.0.0.1:8080", app.addr());
+    shell.args(["-ec", &script]).env("KEY", app.key("publisher", None).await);
     Process::spawn(shell).finish().await.success();
 
     let requests = receiver.requests(4).await;
-    let mut types: Vec<_> = requests
-        .iter()
-        .map(|request| request.header("outhook-event-type"))
-        .collect();
+    let mut types: Vec<_> = requests.iter().map(|request| request.header("outhook-event-type")).collect();
     types.sort();
-    assert_eq!(
-        types,
-        [
-            "order.paid",
-            "order.placed",
-            "order.returned",
-            "order.shipped"
-        ]
-    );
+    assert_eq!(types, ["order.paid", "order.placed", "order.returned", "order.shipped"]);
 }

@@ -6,33 +6,21 @@ use crate::support::*;
 async fn failing_endpoint(app: &TestApp) -> (Receiver, Receiver, Endpoint) {
     let (operator, customer) = (Receiver::start().await, Receiver::answering([500]).await);
     app.endpoint("_system", &operator).create().await;
-    let endpoint = app
-        .endpoint("acme", &customer)
-        .delays(&[3600.0])
-        .create()
-        .await;
+    let endpoint = app.endpoint("acme", &customer).delays(&[3600.0]).create().await;
     app.publish("acme", "order.placed", "1").await;
     (operator, customer, endpoint)
 }
 
 async fn backdate(app: &TestApp, assignments: &str) {
     eventually("the failure is on record", async || {
-        app.db
-            .count("outhook.endpoint_health WHERE failing_since IS NOT NULL")
-            .await
-            > 0
+        app.db.count("outhook.endpoint_health WHERE failing_since IS NOT NULL").await > 0
     })
     .await;
-    app.db
-        .execute(&format!("UPDATE outhook.endpoint_health SET {assignments}"))
-        .await;
+    app.db.execute(&format!("UPDATE outhook.endpoint_health SET {assignments}")).await;
 }
 
 fn types(requests: &[Request]) -> Vec<&str> {
-    requests
-        .iter()
-        .map(|request| request.header("outhook-event-type"))
-        .collect()
+    requests.iter().map(|request| request.header("outhook-event-type")).collect()
 }
 
 #[tokio::test]
@@ -43,21 +31,12 @@ async fn ten_minutes_of_failure_raise_one_alert_and_recovery_another() {
     backdate(&app, "failing_since = now() - interval '11 minutes'").await;
 
     let alert = operator.first().await.json();
-    assert_eq!(
-        (alert.text("tenant"), alert.text("endpoint_id")),
-        ("acme".into(), endpoint.id)
-    );
-    assert!(
-        alert["failing_since"].is_string() && alert["last_error"].is_string(),
-        "{alert}"
-    );
+    assert_eq!((alert.text("tenant"), alert.text("endpoint_id")), ("acme".into(), endpoint.id));
+    assert!(alert["failing_since"].is_string() && alert["last_error"].is_string(), "{alert}");
 
     customer.answer(200);
     app.publish("acme", "order.placed", "2").await;
-    assert_eq!(
-        types(&operator.requests(2).await),
-        ["outhook.endpoint.failing", "outhook.endpoint.recovered"]
-    );
+    assert_eq!(types(&operator.requests(2).await), ["outhook.endpoint.failing", "outhook.endpoint.recovered"]);
 }
 
 #[tokio::test]
@@ -65,16 +44,9 @@ async fn five_days_between_failures_disable_an_endpoint_but_five_days_of_silence
     let app = TestApp::start().await;
     let (operator, _customer, endpoint) = failing_endpoint(&app).await;
 
-    backdate(
-        &app,
-        "failing_since = now() - interval '6 days', last_failure_at = now() - interval '6 days'",
-    )
-    .await;
+    backdate(&app, "failing_since = now() - interval '6 days', last_failure_at = now() - interval '6 days'").await;
     operator.first().await;
-    assert_eq!(
-        app.get(&endpoint.path).await.expect(200)["status"],
-        "active"
-    );
+    assert_eq!(app.get(&endpoint.path).await.expect(200)["status"], "active");
 
     // Failures are noted once a second at most.
     eventually("another failure disables it", async || {
@@ -82,15 +54,9 @@ async fn five_days_between_failures_disable_an_endpoint_but_five_days_of_silence
         operator.count() > 1
     })
     .await;
-    assert_eq!(
-        types(&operator.received()),
-        ["outhook.endpoint.failing", "outhook.endpoint.disabled"]
-    );
+    assert_eq!(types(&operator.received()), ["outhook.endpoint.failing", "outhook.endpoint.disabled"]);
     let shown = app.get(&endpoint.path).await.expect(200);
-    assert_eq!(
-        [&shown["status"], &shown["disabled_reason"]],
-        ["disabled", "failing"]
-    );
+    assert_eq!([&shown["status"], &shown["disabled_reason"]], ["disabled", "failing"]);
     app.drained("acme").await;
 }
 
@@ -98,38 +64,22 @@ async fn five_days_between_failures_disable_an_endpoint_but_five_days_of_silence
 async fn an_endpoint_that_fails_only_on_alerts_raises_none() {
     let app = TestApp::start().await;
     let operator = Receiver::answering([500]).await;
-    let endpoint = app
-        .endpoint("_system", &operator)
-        .delays(&[3600.0])
-        .create()
-        .await;
-    app.db
-        .execute("SELECT outhook.raise_alert('outhook.source.rejected', 'source/shop', '{}', '0')")
-        .await;
+    let endpoint = app.endpoint("_system", &operator).delays(&[3600.0]).create().await;
+    app.db.execute("SELECT outhook.raise_alert('outhook.source.rejected', 'source/shop', '{}', '0')").await;
 
     backdate(&app, "failing_since = now() - interval '6 days'").await;
 
-    eventually("it is disabled", async || {
-        app.get(&endpoint.path).await.expect(200)["status"] == "disabled"
-    })
-    .await;
+    eventually("it is disabled", async || app.get(&endpoint.path).await.expect(200)["status"] == "disabled").await;
     assert_eq!(app.db.count("outhook.alerts").await, 1);
 }
 
 #[tokio::test]
 async fn an_alert_is_one_event_even_if_a_crash_loses_the_mark_and_is_purged_later() {
     let mut app = TestApp::start().await;
-    app.db
-        .execute("SELECT outhook.raise_alert('outhook.source.rejected', 'source/shop', '{}', '0')")
-        .await;
+    app.db.execute("SELECT outhook.raise_alert('outhook.source.rejected', 'source/shop', '{}', '0')").await;
     for _ in 0..2 {
-        app.db
-            .execute("UPDATE outhook.alerts SET published = false")
-            .await;
-        eventually("it is published", async || {
-            app.db.count("outhook.alerts WHERE published").await == 1
-        })
-        .await;
+        app.db.execute("UPDATE outhook.alerts SET published = false").await;
+        eventually("it is published", async || app.db.count("outhook.alerts WHERE published").await == 1).await;
     }
     assert_eq!(app.list("/v1/tenants/_system/events").await.len(), 1);
 

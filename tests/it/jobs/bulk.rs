@@ -6,17 +6,8 @@ const REPLAYS: &str = "/v1/tenants/acme/replays";
 const DISCARDS: &str = "/v1/tenants/acme/discards";
 
 /// An endpoint that is active again after it was disabled for `count` events. Returns their ids.
-async fn missed(
-    app: &TestApp,
-    tenant: &str,
-    receiver: &Receiver,
-    count: usize,
-) -> (Endpoint, Vec<String>) {
-    let endpoint = app
-        .endpoint(tenant, receiver)
-        .max_attempts(1)
-        .create()
-        .await;
+async fn missed(app: &TestApp, tenant: &str, receiver: &Receiver, count: usize) -> (Endpoint, Vec<String>) {
+    let endpoint = app.endpoint(tenant, receiver).max_attempts(1).create().await;
     app.set_status(&endpoint, "disabled").await;
     let ids = app.publish_many(tenant, count).await;
     app.set_status(&endpoint, "active").await;
@@ -25,10 +16,8 @@ async fn missed(
 
 async fn finished(app: &TestApp, path: &str, bulk: &Value) -> Value {
     let path = format!("{path}/{}", bulk.text("id"));
-    eventually("the bulk is done", async || {
-        Some(app.get(&path).await.expect(200)).filter(|bulk| bulk["done"] == true)
-    })
-    .await
+    eventually("the bulk is done", async || Some(app.get(&path).await.expect(200)).filter(|bulk| bulk["done"] == true))
+        .await
 }
 
 /// Keeps bulks from getting past their first batch, which the request itself works off.
@@ -47,9 +36,7 @@ async fn a_bulk_replay_sends_what_is_parked_oldest_first() {
     let app = TestApp::start().await;
     let receiver = Receiver::start().await;
     let (endpoint, ids) = missed(&app, "acme", &receiver, 600).await;
-    app.patch(&endpoint.path, json!({"max_concurrency": 1}))
-        .await
-        .expect(200);
+    app.patch(&endpoint.path, json!({"max_concurrency": 1})).await.expect(200);
     missed(&app, "globex", &receiver, 1).await;
 
     let bulk = app.post(REPLAYS, "{}").await.expect(202);
@@ -71,12 +58,7 @@ async fn a_bulk_survives_a_crash_and_takes_each_delivery_once_though_it_parks_ag
 
     let bulk = app.post(REPLAYS, "{}").await.expect(202);
     app.process.kill();
-    assert_eq!(
-        app.db
-            .count("outhook.bulks WHERE finished_at IS NULL")
-            .await,
-        1
-    );
+    assert_eq!(app.db.count("outhook.bulks WHERE finished_at IS NULL").await, 1);
     app.db
         .execute(
             "SELECT outhook.settle(endpoint, array_agg(event), 'parked', 'attempts_exhausted')
@@ -86,7 +68,8 @@ async fn a_bulk_survives_a_crash_and_takes_each_delivery_once_though_it_parks_ag
     app.restart().await;
 
     assert_eq!(finished(&app, REPLAYS, &bulk).await["replayed"], 1500);
-    let replays = "SELECT DISTINCT version FROM (SELECT version FROM outhook.queue UNION SELECT version FROM outhook.settled) v";
+    let replays =
+        "SELECT DISTINCT version FROM (SELECT version FROM outhook.queue UNION SELECT version FROM outhook.settled) v";
     assert_eq!(app.db.column::<i32>(replays).await, [1]);
 }
 
@@ -100,9 +83,7 @@ async fn a_second_click_sends_nothing_twice() {
 
     let mut replayed = 0;
     for bulk in [first, second] {
-        replayed += finished(&app, REPLAYS, &bulk.expect(202)).await["replayed"]
-            .as_u64()
-            .unwrap();
+        replayed += finished(&app, REPLAYS, &bulk.expect(202)).await["replayed"].as_u64().unwrap();
     }
     app.drained("acme").await;
     assert_eq!((replayed, receiver.count()), (1000, 1000));
@@ -116,16 +97,11 @@ async fn one_tenants_huge_bulk_does_not_hold_up_anothers() {
     missed(&app, "acme", &receiver, 300).await;
     hold_up_bulks(&app).await;
 
-    let huge = app
-        .post("/v1/tenants/globex/discards", "{}")
-        .await
-        .expect(202);
+    let huge = app.post("/v1/tenants/globex/discards", "{}").await.expect(202);
     let small = app.post(DISCARDS, "{}").await.expect(202);
 
     assert_eq!(finished(&app, DISCARDS, &small).await["discarded"], 300);
-    let huge = app
-        .get(&format!("/v1/tenants/globex/discards/{}", huge.text("id")))
-        .await;
+    let huge = app.get(&format!("/v1/tenants/globex/discards/{}", huge.text("id"))).await;
     assert_eq!(huge.expect(200)["done"], false);
 }
 
@@ -133,15 +109,8 @@ async fn one_tenants_huge_bulk_does_not_hold_up_anothers() {
 async fn filters_narrow_a_bulk() {
     let app = TestApp::start().await;
     let receiver = Receiver::answering([500]).await;
-    let chosen = app
-        .endpoint("acme", &receiver)
-        .max_attempts(1)
-        .create()
-        .await;
-    app.endpoint("acme", &receiver)
-        .max_attempts(1)
-        .create()
-        .await;
+    let chosen = app.endpoint("acme", &receiver).max_attempts(1).create().await;
+    app.endpoint("acme", &receiver).max_attempts(1).create().await;
     app.publish("acme", "order.placed", "1").await;
     let wanted = app.publish("acme", "order.placed", "2").await;
     app.publish("acme", "order.shipped", "3").await;
@@ -156,36 +125,22 @@ async fn filters_narrow_a_bulk() {
     });
     let bulk = app.post(DISCARDS, filter).await.expect(202);
 
-    assert_eq!(
-        bulk,
-        json!({"id": bulk["id"], "done": true, "total": 1, "discarded": 1})
-    );
+    assert_eq!(bulk, json!({"id": bulk["id"], "done": true, "total": 1, "discarded": 1}));
     let discarded = &app.deliveries("acme", "discarded", 1).await[0];
-    assert_eq!(
-        (discarded.text("event_id"), discarded.text("endpoint_id")),
-        (wanted.id, chosen.id)
-    );
+    assert_eq!((discarded.text("event_id"), discarded.text("endpoint_id")), (wanted.id, chosen.id));
 }
 
 #[tokio::test]
 async fn replaying_the_pending_retries_now_but_keeps_deliver_at() {
     let app = TestApp::start().await;
     let receiver = Receiver::answering([500, 200]).await;
-    app.endpoint("acme", &receiver)
-        .delays(&[3600.0])
-        .create()
-        .await;
+    app.endpoint("acme", &receiver).delays(&[3600.0]).create().await;
     let later = json!({"type": "order.placed", "payload": 1, "deliver_at": "2099-01-01T00:00:00Z"});
     app.publish_event("acme", later).await;
     let event = app.publish("acme", "order.placed", "2").await;
-    eventually("the attempt is recorded", async || {
-        app.db.count("outhook.attempts").await == 1
-    })
-    .await;
+    eventually("the attempt is recorded", async || app.db.count("outhook.attempts").await == 1).await;
 
-    app.post(REPLAYS, json!({"state": "pending"}))
-        .await
-        .expect(202);
+    app.post(REPLAYS, json!({"state": "pending"})).await.expect(202);
 
     assert_eq!(app.delivered("acme").await["event_id"], event.id);
     let waiting = &app.deliveries("acme", "pending", 1).await[0];
@@ -204,12 +159,7 @@ async fn a_bulk_that_cannot_work_is_refused_and_another_tenants_is_not_found() {
         (REPLAYS, json!({"endpoint": endpoint.id}), 422, "endpoint"),
         (REPLAYS, json!({"since": "yesterday"}), 422, "since"),
         (REPLAYS, json!({"endpoint_id": "nobody"}), 404, "endpoint"),
-        (
-            REPLAYS,
-            json!({"endpoint_id": endpoint.id}),
-            409,
-            "disabled",
-        ),
+        (REPLAYS, json!({"endpoint_id": endpoint.id}), 409, "disabled"),
         (DISCARDS, json!({"state": "delivered"}), 422, "state"),
     ] {
         let detail = app.post(path, body).await.problem(status);
@@ -219,9 +169,7 @@ async fn a_bulk_that_cannot_work_is_refused_and_another_tenants_is_not_found() {
     let bulk = app.post(REPLAYS, "{}").await.expect(202);
     assert_eq!((&bulk["total"], &bulk["done"]), (&json!(0), &json!(true)));
     let id = bulk.text("id");
-    app.get(&format!("/v1/tenants/globex/replays/{id}"))
-        .await
-        .problem(404);
+    app.get(&format!("/v1/tenants/globex/replays/{id}")).await.problem(404);
     app.get(&format!("{DISCARDS}/{id}")).await.problem(404);
     app.get(&format!("{REPLAYS}/%00")).await.problem(404);
     app.parked("acme").await;

@@ -15,9 +15,7 @@ use crate::support::*;
 
 /// Runs `prune` every second, on whatever settled more than a second ago.
 fn pruning_at_once() -> Settings {
-    TestApp::builder()
-        .env("OUTHOOK_RETENTION", "1s")
-        .env("OUTHOOK_PRUNE_CRON", "* * * * * *")
+    TestApp::builder().env("OUTHOOK_RETENTION", "1s").env("OUTHOOK_PRUNE_CRON", "* * * * * *")
 }
 
 impl Api {
@@ -25,18 +23,13 @@ impl Api {
     async fn job_where(&self, name: &str, check: impl Fn(&Value) -> bool) -> Value {
         eventually(&format!("the job {name} is as expected"), async || {
             let jobs = self.list("/v1/jobs").await;
-            jobs.into_iter()
-                .find(|job| job["name"] == name && check(job))
+            jobs.into_iter().find(|job| job["name"] == name && check(job))
         })
         .await
     }
 
     /// Waits until the rollups count so many pending, delivered, parked and discarded.
-    async fn stats_counting(
-        &self,
-        path: &str,
-        [pending, delivered, parked, discarded]: [u64; 4],
-    ) -> Value {
+    async fn stats_counting(&self, path: &str, [pending, delivered, parked, discarded]: [u64; 4]) -> Value {
         let counts = json!({"pending": pending, "delivered": delivered, "parked": parked, "discarded": discarded});
         eventually(&format!("{path} counts {counts}"), async || {
             Some(self.get(path).await.expect(200)).filter(|stats| stats["counts"] == counts)

@@ -4,10 +4,7 @@ use super::pruning_at_once;
 use crate::support::*;
 
 async fn gone(app: &TestApp, rows: &str) {
-    eventually(&format!("{rows} is empty"), async || {
-        app.db.count(rows).await == 0
-    })
-    .await;
+    eventually(&format!("{rows} is empty"), async || app.db.count(rows).await == 0).await;
 }
 
 /// Waits until pruning has passed everything published so far.
@@ -20,10 +17,7 @@ async fn pruned_past_now(app: &TestApp) {
 async fn settled_events_go_with_their_deliveries_and_attempts() {
     let app = pruning_at_once().start().await;
     let receiver = Receiver::answering([500, 200]).await;
-    app.endpoint("acme", &receiver)
-        .max_attempts(2)
-        .create()
-        .await;
+    app.endpoint("acme", &receiver).max_attempts(2).create().await;
 
     app.publish_many("acme", 1200).await;
     app.publish_many("nobody", 1200).await;
@@ -40,17 +34,10 @@ async fn settled_events_go_with_their_deliveries_and_attempts() {
 async fn an_old_event_is_kept_while_a_delivery_is_pending_or_parked_and_goes_after() {
     let app = pruning_at_once().start().await;
     let receiver = Receiver::answering([500]).await;
-    app.endpoint("acme", &receiver)
-        .max_attempts(1)
-        .create()
-        .await;
-    app.endpoint("globex", &receiver)
-        .delays(&[3600.0])
-        .create()
-        .await;
+    app.endpoint("acme", &receiver).max_attempts(1).create().await;
+    app.endpoint("globex", &receiver).delays(&[3600.0]).create().await;
     app.publish("acme", "order.placed", r#"{"order":1}"#).await;
-    app.publish("globex", "order.placed", r#"{"order":1}"#)
-        .await;
+    app.publish("globex", "order.placed", r#"{"order":1}"#).await;
     let parked = app.parked("acme").await;
 
     pruned_past_now(&app).await;
@@ -58,24 +45,14 @@ async fn an_old_event_is_kept_while_a_delivery_is_pending_or_parked_and_goes_aft
     assert_eq!(app.attempts(&parked).await.len(), 1);
     receiver.answer(200);
     app.replay(&parked).await;
-    app.replay(&app.deliveries("globex", "pending", 1).await[0])
-        .await;
-    assert!(
-        receiver
-            .requests(4)
-            .await
-            .iter()
-            .all(|request| request.body == r#"{"order":1}"#)
-    );
+    app.replay(&app.deliveries("globex", "pending", 1).await[0]).await;
+    assert!(receiver.requests(4).await.iter().all(|request| request.body == r#"{"order":1}"#));
     gone(&app, "outhook.events WHERE tenant <> '_system'").await;
 }
 
 #[tokio::test]
 async fn the_retention_counts_from_when_a_delivery_settled() {
-    let app = pruning_at_once()
-        .env("OUTHOOK_RETENTION", "30d")
-        .start()
-        .await;
+    let app = pruning_at_once().env("OUTHOOK_RETENTION", "30d").start().await;
     let receiver = Receiver::start().await;
     app.endpoint("acme", &receiver).create().await;
     app.db
@@ -97,21 +74,10 @@ async fn the_retention_counts_from_when_a_delivery_settled() {
 async fn what_a_paused_or_disabled_endpoint_collected_untried_is_discarded() {
     let app = pruning_at_once().start().await;
     let receiver = Receiver::answering([500]).await;
-    let paused = app
-        .endpoint("acme", &receiver)
-        .delays(&[3600.0])
-        .create()
-        .await;
-    let disabled = app
-        .endpoint("acme", &receiver)
-        .delays(&[3600.0])
-        .create()
-        .await;
+    let paused = app.endpoint("acme", &receiver).delays(&[3600.0]).create().await;
+    let disabled = app.endpoint("acme", &receiver).delays(&[3600.0]).create().await;
     let tried = app.publish("acme", "order.placed", "1").await;
-    eventually("both have tried", async || {
-        app.db.count("outhook.attempts").await == 2
-    })
-    .await;
+    eventually("both have tried", async || app.db.count("outhook.attempts").await == 2).await;
     app.set_status(&paused, "paused").await;
     app.set_status(&disabled, "disabled").await;
     let later = json!({"type": "order.placed", "payload": 2, "deliver_at": "2099-01-01T00:00:00Z"});
@@ -122,10 +88,7 @@ async fn what_a_paused_or_disabled_endpoint_collected_untried_is_discarded() {
     gone(&app, &format!("outhook.events WHERE id = '{}'", untried.id)).await;
     for state in ["pending", "parked"] {
         let left = app.deliveries("acme", state, 2).await;
-        assert_eq!(
-            [&left[0]["event_id"], &left[1]["event_id"]],
-            [&scheduled.id, &tried.id]
-        );
+        assert_eq!([&left[0]["event_id"], &left[1]["event_id"]], [&scheduled.id, &tried.id]);
     }
 }
 
@@ -144,10 +107,7 @@ async fn more_parked_events_than_a_batch_do_not_hide_those_behind_them() {
         .await;
     pruned_past_now(&app).await;
 
-    let newest = app
-        .get("/v1/tenants/acme/deliveries?limit=1")
-        .await
-        .expect(200);
+    let newest = app.get("/v1/tenants/acme/deliveries?limit=1").await.expect(200);
     app.discard(&newest["data"][0]).await;
 
     gone(&app, "outhook.events WHERE id = '2500'").await;
@@ -164,16 +124,9 @@ async fn deleted_endpoints_expired_links_and_old_bulks_go_too() {
     app.key("viewer", None).await;
 
     app.delete(&endpoint.path).await.expect(204);
-    app.post(
-        "/v1/tenants/acme/portal-links",
-        json!({"expires_in_seconds": 1}),
-    )
-    .await
-    .expect(201);
+    app.post("/v1/tenants/acme/portal-links", json!({"expires_in_seconds": 1})).await.expect(201);
     app.post("/v1/tenants/acme/replays", "{}").await.expect(202);
-    app.db
-        .execute("UPDATE outhook.bulks SET finished_at = now() - interval '8 days'")
-        .await;
+    app.db.execute("UPDATE outhook.bulks SET finished_at = now() - interval '8 days'").await;
 
     for rows in [
         "outhook.endpoints",
@@ -200,10 +153,5 @@ async fn an_erasure_that_a_crash_interrupted_is_carried_on() {
         .await;
 
     gone(&app, "outhook.erasures").await;
-    assert_eq!(
-        app.db
-            .column::<String>("SELECT tenant FROM outhook.events")
-            .await,
-        ["globex"]
-    );
+    assert_eq!(app.db.column::<String>("SELECT tenant FROM outhook.events").await, ["globex"]);
 }

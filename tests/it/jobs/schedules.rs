@@ -18,28 +18,17 @@ fn schedule(name: &str, cron: &str) -> String {
 
 #[tokio::test]
 async fn jobs_show_their_last_and_next_run() {
-    let app = pruning_at_once()
-        .config(schedule("yearly", "0 0 1 1 *"))
-        .start()
-        .await;
+    let app = pruning_at_once().config(schedule("yearly", "0 0 1 1 *")).start().await;
 
-    let prune = app
-        .job_where("prune", |job| job["last_run"]["succeeded"] == true)
-        .await;
+    let prune = app.job_where("prune", |job| job["last_run"]["succeeded"] == true).await;
     assert_eq!(prune["timeout_seconds"], 600);
-    assert_eq!(
-        prune["last_run"]["result"],
-        "events pruned: 0; untried deliveries discarded: 0"
-    );
+    assert_eq!(prune["last_run"]["result"], "events pruned: 0; untried deliveries discarded: 0");
     let time = |value: &Value| value.as_str().unwrap().parse::<DateTime<Utc>>().unwrap();
     assert!(time(&prune["next_run_at"]) > time(&prune["last_run"]["started_at"]));
 
     let yearly = app.job_where("yearly", |_| true).await;
     assert_eq!(yearly["summary"], "Publishes digest.due to acme");
-    assert_eq!(
-        yearly["next_run_at"],
-        format!("{}-01-01T00:00:00Z", Utc::now().year() + 1)
-    );
+    assert_eq!(yearly["next_run_at"], format!("{}-01-01T00:00:00Z", Utc::now().year() + 1));
     assert_eq!(yearly["last_run"], Value::Null);
 }
 
@@ -47,57 +36,29 @@ async fn jobs_show_their_last_and_next_run() {
 async fn a_failed_run_says_why_and_the_job_goes_on() {
     let app = pruning_at_once().start().await;
 
-    app.db
-        .execute("ALTER TABLE outhook.prune_progress RENAME TO mislaid")
-        .await;
-    let failed = app
-        .job_where("prune", |job| job["last_run"]["succeeded"] == false)
-        .await;
-    assert!(
-        failed["last_run"].text("result").contains("prune_progress"),
-        "{failed}"
-    );
-    assert_eq!(
-        app.metric(r#"outhook_job_failing{name="prune"}"#).await,
-        Some(1.0)
-    );
+    app.db.execute("ALTER TABLE outhook.prune_progress RENAME TO mislaid").await;
+    let failed = app.job_where("prune", |job| job["last_run"]["succeeded"] == false).await;
+    assert!(failed["last_run"].text("result").contains("prune_progress"), "{failed}");
+    assert_eq!(app.metric(r#"outhook_job_failing{name="prune"}"#).await, Some(1.0));
 
-    app.db
-        .execute("ALTER TABLE outhook.mislaid RENAME TO prune_progress")
-        .await;
-    app.job_where("prune", |job| job["last_run"]["succeeded"] == true)
-        .await;
+    app.db.execute("ALTER TABLE outhook.mislaid RENAME TO prune_progress").await;
+    app.job_where("prune", |job| job["last_run"]["succeeded"] == true).await;
 }
 
 #[tokio::test]
 async fn each_tick_is_published_once_over_all_nodes_and_after_a_hand_over() {
-    let mut app = TestApp::builder()
-        .config(schedule("digest", "* * * * * *"))
-        .start()
-        .await;
+    let mut app = TestApp::builder().config(schedule("digest", "* * * * * *")).start().await;
     let receiver = Receiver::start().await;
     app.endpoint("acme", &receiver).create().await;
     receiver.first().await;
     let other = app.another_node().await;
 
     receiver.requests(receiver.count() + 2).await;
-    assert_eq!(
-        other
-            .metric(r#"outhook_job_runs_total{name="digest",outcome="success"}"#)
-            .await,
-        None
-    );
+    assert_eq!(other.metric(r#"outhook_job_runs_total{name="digest",outcome="success"}"#).await, None);
     app.process.terminate().await;
     let requests = receiver.requests(receiver.count() + 2).await;
 
-    let tick = |request: &Request| {
-        request
-            .id()
-            .strip_prefix("digest:")
-            .unwrap()
-            .parse::<i64>()
-            .unwrap()
-    };
+    let tick = |request: &Request| request.id().strip_prefix("digest:").unwrap().parse::<i64>().unwrap();
     let ticks: std::collections::BTreeSet<i64> = requests.iter().map(tick).collect();
     assert_eq!(ticks.len(), requests.len());
     assert!((Utc::now().timestamp() - ticks.last().unwrap()).abs() < 60);
@@ -106,42 +67,28 @@ async fn each_tick_is_published_once_over_all_nodes_and_after_a_hand_over() {
 
 #[tokio::test]
 async fn after_downtime_only_the_latest_missed_tick_is_published() {
-    let mut app = TestApp::builder()
-        .config(schedule("yearly", "0 0 1 1 *"))
-        .start()
-        .await;
+    let mut app = TestApp::builder().config(schedule("yearly", "0 0 1 1 *")).start().await;
     app.job_where("yearly", |_| true).await;
     app.process.terminate().await;
-    app.db
-        .execute("UPDATE outhook.jobs SET next_run_at = next_run_at - interval '3 years'")
-        .await;
+    app.db.execute("UPDATE outhook.jobs SET next_run_at = next_run_at - interval '3 years'").await;
 
     app.restart().await;
 
-    app.job_where("yearly", |job| job["last_run"]["succeeded"] == true)
-        .await;
-    let new_year = Utc
-        .with_ymd_and_hms(Utc::now().year(), 1, 1, 0, 0, 0)
-        .unwrap();
+    app.job_where("yearly", |job| job["last_run"]["succeeded"] == true).await;
+    let new_year = Utc.with_ymd_and_hms(Utc::now().year(), 1, 1, 0, 0, 0).unwrap();
     let ids: Vec<String> = app.db.column("SELECT id FROM outhook.events").await;
     assert_eq!(ids, [format!("yearly:{}", new_year.timestamp())]);
 }
 
 #[tokio::test]
 async fn a_schedule_that_was_removed_is_no_longer_listed() {
-    let mut app = TestApp::builder()
-        .config(schedule("yearly", "0 0 1 1 *"))
-        .start()
-        .await;
+    let mut app = TestApp::builder().config(schedule("yearly", "0 0 1 1 *")).start().await;
     app.job_where("yearly", |_| true).await;
 
     app.settings = app.settings.clone().without("OUTHOOK_CONFIG");
     app.restart().await;
 
-    eventually("two jobs are left", async || {
-        app.list("/v1/jobs").await.len() == 2
-    })
-    .await;
+    eventually("two jobs are left", async || app.list("/v1/jobs").await.len() == 2).await;
 }
 
 #[tokio::test]
@@ -149,19 +96,10 @@ async fn a_bad_expression_or_a_repeated_name_stops_start_up() {
     let db = Database::create().await;
     let settings = || TestApp::builder().database(&db);
     for (settings, names) in [
-        (
-            settings().env("OUTHOOK_PRUNE_CRON", "every day"),
-            "OUTHOOK_PRUNE_CRON",
-        ),
-        (
-            settings().env("OUTHOOK_PRUNE_CRON", "0 0 30 2 *"),
-            "never comes",
-        ),
+        (settings().env("OUTHOOK_PRUNE_CRON", "every day"), "OUTHOOK_PRUNE_CRON"),
+        (settings().env("OUTHOOK_PRUNE_CRON", "0 0 30 2 *"), "never comes"),
         (settings().config(schedule("digest", "61 * * * *")), "cron"),
-        (
-            settings().config(schedule("prune", "0 3 * * *")),
-            "another job has that name",
-        ),
+        (settings().config(schedule("prune", "0 3 * * *")), "another job has that name"),
     ] {
         let error = settings.cli(&["serve"]).run().await.failure();
         assert!(error.contains(names), "{error}");

@@ -19,10 +19,7 @@ async fn stats_count_states_and_outcomes_for_each_tenant_and_for_all() {
     let acme = app.stats_counting(ACME, [0, 3, 3, 0]).await;
     for (period, buckets, seconds) in [("hour", 60, 60), ("day", 24, 3600), ("week", 28, 21600)] {
         let series = &acme["outcomes"][period];
-        assert_eq!(
-            [&series["delivered"], &series["failed"], &series["parked"]],
-            [3, 6, 3]
-        );
+        assert_eq!([&series["delivered"], &series["failed"], &series["parked"]], [3, 6, 3]);
         assert_eq!(series["buckets"].as_array().unwrap().len(), buckets);
         assert_eq!(series["bucket_seconds"], seconds);
         assert_eq!(all["outcomes"][period]["delivered"], 7);
@@ -33,10 +30,7 @@ async fn stats_count_states_and_outcomes_for_each_tenant_and_for_all() {
 async fn counts_follow_replays_discards_and_erasures() {
     let app = TestApp::start().await;
     let receiver = Receiver::answering([500]).await;
-    app.endpoint("acme", &receiver)
-        .max_attempts(1)
-        .create()
-        .await;
+    app.endpoint("acme", &receiver).max_attempts(1).create().await;
     app.publish_many("acme", 4).await;
     let parked = app.deliveries("acme", "parked", 4).await;
 
@@ -47,10 +41,7 @@ async fn counts_follow_replays_discards_and_erasures() {
     app.delete(&event).await.expect(204);
 
     let stats = app.stats_counting(ACME, [0, 1, 1, 1]).await;
-    assert_eq!(
-        stats["outcomes"]["hour"]["parked"], 4,
-        "what happened stays on the chart"
-    );
+    assert_eq!(stats["outcomes"]["hour"]["parked"], 4, "what happened stays on the chart");
 
     app.delete("/v1/tenants/acme").await.expect(204);
     app.stats_counting("/v1/stats", [0, 0, 0, 0]).await;
@@ -60,14 +51,8 @@ async fn counts_follow_replays_discards_and_erasures() {
 async fn the_oldest_due_delivery_is_neither_a_paused_nor_a_future_one() {
     let app = TestApp::start().await;
     let stalled = Receiver::answering([Answer::stall()]).await;
-    app.endpoint("acme", &stalled)
-        .set("status", "paused")
-        .create()
-        .await;
-    app.endpoint("globex", &stalled)
-        .set("timeout_seconds", 60)
-        .create()
-        .await;
+    app.endpoint("acme", &stalled).set("status", "paused").create().await;
+    app.endpoint("globex", &stalled).set("timeout_seconds", 60).create().await;
     app.publish("acme", "order.placed", "1").await;
     let later = json!({"type": "order.placed", "payload": 2, "deliver_at": "2099-01-01T00:00:00Z"});
     app.publish_event("globex", later).await;
@@ -78,18 +63,12 @@ async fn the_oldest_due_delivery_is_neither_a_paused_nor_a_future_one() {
 
     let stats = app.stats_counting("/v1/stats", [3, 0, 0, 0]).await;
     assert!(stats["oldest_due_seconds"].as_f64().unwrap() > 0.0);
-    assert_eq!(
-        app.get(ACME).await.expect(200)["oldest_due_seconds"],
-        Value::Null
-    );
+    assert_eq!(app.get(ACME).await.expect(200)["oldest_due_seconds"], Value::Null);
 }
 
 #[tokio::test]
 async fn each_period_leaves_out_what_is_older_and_pruning_drops_it() {
-    let mut app = TestApp::builder()
-        .env("OUTHOOK_PRUNE_CRON", "0 0 1 1 *")
-        .start()
-        .await;
+    let mut app = TestApp::builder().env("OUTHOOK_PRUNE_CRON", "0 0 1 1 *").start().await;
     app.db
         .execute(
             "INSERT INTO outhook.journal (at, attempted, succeeded, duration_ms)

@@ -24,20 +24,12 @@ struct Collector {
 impl Collector {
     async fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let collector = Self {
-            url: format!("http://{}", listener.local_addr().unwrap()),
-            exports: Arc::default(),
-        };
+        let collector = Self { url: format!("http://{}", listener.local_addr().unwrap()), exports: Arc::default() };
         let exports = collector.exports.clone();
         let take = async move |headers: HeaderMap, body: Bytes| {
-            exports
-                .lock()
-                .unwrap()
-                .push((headers, Message::decode(body).unwrap()));
+            exports.lock().unwrap().push((headers, Message::decode(body).unwrap()));
         };
-        tokio::spawn(
-            axum::serve(listener, Router::new().route("/v1/traces", post(take))).into_future(),
-        );
+        tokio::spawn(axum::serve(listener, Router::new().route("/v1/traces", post(take))).into_future());
         collector
     }
 
@@ -72,9 +64,7 @@ async fn deliver(settings: Settings, traceparent: Option<&str>) -> Vec<Request> 
     if let Some(traceparent) = traceparent {
         request = request.header("traceparent", traceparent);
     }
-    Response::of(request.json(&json!({"id": "order-1", "type": "order.placed", "payload": 1})))
-        .await
-        .expect(202);
+    Response::of(request.json(&json!({"id": "order-1", "type": "order.placed", "payload": 1}))).await.expect(202);
     app.delivered("acme").await;
     app.process.terminate().await;
     receiver.received()
@@ -97,23 +87,13 @@ async fn one_trace_leads_from_the_publisher_through_each_attempt_to_the_receiver
     assert_eq!(attempts.len(), 2);
     for (attempt, request) in attempts.iter().zip(&requests) {
         assert_eq!(attempt.parent_span_id, publish.span_id);
-        assert_eq!(
-            request.header("traceparent"),
-            format!("00-{TRACE}-{}-01", hex::encode(&attempt.span_id))
-        );
+        assert_eq!(request.header("traceparent"), format!("00-{TRACE}-{}-01", hex::encode(&attempt.span_id)));
     }
-    let failed = |span: &Span| {
-        span.status
-            .as_ref()
-            .is_some_and(|status| status.code() == StatusCode::Error)
-    };
+    let failed = |span: &Span| span.status.as_ref().is_some_and(|status| status.code() == StatusCode::Error);
     assert_eq!(Vec::from_iter(attempts.iter().map(failed)), [true, false]);
     let everything = collector.everything();
     for expected in ["\"webhooks\"", "payments", "order-1"] {
-        assert!(
-            everything.contains(expected),
-            "{expected} is not in {everything}"
-        );
+        assert!(everything.contains(expected), "{expected} is not in {everything}");
     }
     assert!(!everything.contains("hunter2"));
 }
@@ -125,11 +105,7 @@ async fn a_publish_without_a_trace_starts_one() {
     let requests = deliver(collector.settings(), None).await;
 
     let trace = hex::encode(&collector.spans("publish")[0].trace_id);
-    assert!(
-        requests
-            .iter()
-            .all(|request| request.header("traceparent").contains(&trace))
-    );
+    assert!(requests.iter().all(|request| request.header("traceparent").contains(&trace)));
 }
 
 #[tokio::test]
@@ -158,9 +134,7 @@ async fn a_collector_that_is_away_costs_no_delivery() {
 #[tokio::test]
 async fn a_protocol_that_is_not_spoken_stops_start_up() {
     let collector = Collector::start().await;
-    let settings = collector
-        .settings()
-        .env("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc");
+    let settings = collector.settings().env("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc");
 
     let error = settings.cli(&["serve"]).run().await.failure();
 

@@ -9,16 +9,11 @@ async fn outhook_in_the_applications_own_database() {
     let tables = outhook(["source", "sql"]).run().await.success();
     let shop = Shop::open(&tables, "layout = \"outhook\"\nunmapped = \"pass\"").await;
 
-    let id: String = shop
-        .db
-        .scalar("SELECT outhook.publish('acme', 'order.placed', '1.10', subject => 'order/1')")
-        .await;
+    let id: String =
+        shop.db.scalar("SELECT outhook.publish('acme', 'order.placed', '1.10', subject => 'order/1')").await;
 
     assert_eq!(shop.bodies(1).await, ["1.10"]);
-    assert_has(
-        &shop.app.relayed_event("acme", &id).await,
-        json!({"type": "order.placed", "subject": "order/1"}),
-    );
+    assert_has(&shop.app.relayed_event("acme", &id).await, json!({"type": "order.placed", "subject": "order/1"}));
     shop.has_no("outhook.outbox").await;
 }
 
@@ -32,25 +27,13 @@ async fn debezium() {
     let shop = Shop::open(DEBEZIUM, source).await;
 
     let payload = r#"{"account": {"id": "acme"}, "order": {"total": 1.10}}"#;
-    shop.db
-        .execute(&format!(
-            "INSERT INTO outbox VALUES ('{UUID}', 'Order', '42', 'OrderPlaced', '{payload}')"
-        ))
-        .await;
+    shop.db.execute(&format!("INSERT INTO outbox VALUES ('{UUID}', 'Order', '42', 'OrderPlaced', '{payload}')")).await;
 
     let request = shop.receiver.first().await;
-    assert_eq!(
-        [
-            request.header("webhook-id"),
-            request.header("idempotency-key")
-        ],
-        [UUID, UUID]
-    );
-    assert_eq!(
-        [request.header("outhook-event-type"), &request.body],
-        ["order.placed", r#"{"total": 1.10}"#]
-    );
-    let expected = json!({"subject": "42", "ordering_key": "42", "metadata": {"aggregatetype": "Order"}, "occurred_at": null});
+    assert_eq!([request.header("webhook-id"), request.header("idempotency-key")], [UUID, UUID]);
+    assert_eq!([request.header("outhook-event-type"), &request.body], ["order.placed", r#"{"total": 1.10}"#]);
+    let expected =
+        json!({"subject": "42", "ordering_key": "42", "metadata": {"aggregatetype": "Order"}, "occurred_at": null});
     assert_has(&shop.app.relayed_event("acme", UUID).await, expected);
     shop.has_no("outbox").await;
 }
@@ -69,40 +52,18 @@ async fn nestarc_of_the_first_generation() {
 
     assert_eq!(shop.bodies(3).await, ["1", "2", "3"]);
     shop.has_no("outbox_events WHERE status = 'PENDING'").await;
-    assert_eq!(
-        shop.db
-            .count("outbox_events WHERE status = 'SENT' AND processed_at = updated_at")
-            .await,
-        3
-    );
-    assert_eq!(
-        shop.db
-            .count("outbox_events WHERE status = 'PROCESSING'")
-            .await,
-        1
-    );
-    let error: String = shop
-        .db
-        .scalar("SELECT last_error FROM outbox_events WHERE status = 'FAILED'")
-        .await;
+    assert_eq!(shop.db.count("outbox_events WHERE status = 'SENT' AND processed_at = updated_at").await, 3);
+    assert_eq!(shop.db.count("outbox_events WHERE status = 'PROCESSING'").await, 1);
+    let error: String = shop.db.scalar("SELECT last_error FROM outbox_events WHERE status = 'FAILED'").await;
     assert_eq!(error, r#"tenant: the column "tenant_id" is NULL or empty"#);
-    let event = shop
-        .app
-        .relayed_event("acme", &shop.receiver.first().await.id())
-        .await;
-    assert_has(
-        &event,
-        json!({"metadata": null, "ordering_key": null, "causation_id": null, "occurred_at": null}),
-    );
+    let event = shop.app.relayed_event("acme", &shop.receiver.first().await.id()).await;
+    assert_has(&event, json!({"metadata": null, "ordering_key": null, "causation_id": null, "occurred_at": null}));
 }
 
 #[tokio::test]
 async fn nestarc_of_the_latest_generation() {
-    let shop = Shop::open(
-        &[NESTARC_FIRST, NESTARC_ADDITIONS].concat(),
-        "layout = \"nestarc\"\nunmapped = \"pass\"",
-    )
-    .await;
+    let shop =
+        Shop::open(&[NESTARC_FIRST, NESTARC_ADDITIONS].concat(), "layout = \"nestarc\"\nunmapped = \"pass\"").await;
     shop.db
         .execute(&format!(
             r#"INSERT INTO outbox_events (event_type, payload, tenant_id, aggregate_id, next_attempt_at)
@@ -121,20 +82,16 @@ async fn nestarc_of_the_latest_generation() {
     });
     assert_has(&shop.app.relayed_event("acme", UUID).await, expected);
 
-    let id: String = shop.db.scalar("UPDATE outbox_events SET next_attempt_at = now() WHERE aggregate_id = '43' RETURNING id::text").await;
-    assert_has(
-        &shop.app.relayed_event("acme", &id).await,
-        json!({"ordering_key": "43", "metadata": null}),
-    );
+    let id: String = shop
+        .db
+        .scalar("UPDATE outbox_events SET next_attempt_at = now() WHERE aggregate_id = '43' RETURNING id::text")
+        .await;
+    assert_has(&shop.app.relayed_event("acme", &id).await, json!({"ordering_key": "43", "metadata": null}));
 }
 
 #[tokio::test]
 async fn voila() {
-    let shop = Shop::open(
-        VOILA,
-        "layout = \"voila\"\ntenant = { payload = \"/org\" }\nunmapped = \"pass\"",
-    )
-    .await;
+    let shop = Shop::open(VOILA, "layout = \"voila\"\ntenant = { payload = \"/org\" }\nunmapped = \"pass\"").await;
     shop.db
         .execute(
             r#"INSERT INTO outbox (id, channel, tag, payload, available_at) VALUES
@@ -146,21 +103,14 @@ async fn voila() {
         .await;
 
     assert_eq!(shop.receiver.ids(2).await, ["shop:first", "shop:second"]);
-    assert_has(
-        &shop.app.relayed_event("acme", "shop:first").await,
-        json!({"channels": ["mail"]}),
-    );
-    shop.has_no("outbox WHERE state = 'pending' AND id <> 'later'")
-        .await;
+    assert_has(&shop.app.relayed_event("acme", "shop:first").await, json!({"channels": ["mail"]}));
+    shop.has_no("outbox WHERE state = 'pending' AND id <> 'later'").await;
     let states: Vec<String> = shop.db.column("SELECT state FROM outbox ORDER BY id").await;
     assert_eq!(states, ["parked", "delivered", "pending", "delivered"]);
 
     // Set back to pending, a parked row is rejected again or, once mended, sent.
-    shop.db
-        .execute("UPDATE outbox SET state = 'pending', last_error = NULL WHERE id = 'broken'")
-        .await;
-    shop.has_no("outbox WHERE id = 'broken' AND last_error IS NULL")
-        .await;
+    shop.db.execute("UPDATE outbox SET state = 'pending', last_error = NULL WHERE id = 'broken'").await;
+    shop.has_no("outbox WHERE id = 'broken' AND last_error IS NULL").await;
     shop.app.rejected(1).await;
     shop.db.execute(r#"UPDATE outbox SET state = 'pending', payload = '{"org": "acme"}' WHERE id = 'broken'"#).await;
     assert_eq!(shop.receiver.ids(3).await[2], "shop:broken");
@@ -189,24 +139,16 @@ async fn names_may_be_mixed_case_or_odd_and_payloads_bytes() {
         .await;
 
     assert_eq!(shop.bodies(2).await, ["1", "\"é\""]);
-    let hashed: String = shop
-        .db
-        .scalar(r"SELECT 'shop:' || encode(sha256(convert_to('a''); --\', 'UTF8')), 'hex')")
-        .await;
+    let hashed: String =
+        shop.db.scalar(r"SELECT 'shop:' || encode(sha256(convert_to('a''); --\', 'UTF8')), 'hex')").await;
     assert_eq!(shop.receiver.ids(2).await, ["shop:plain", &hashed]);
     assert_has(
         &shop.app.relayed_event("acme", &hashed).await,
         json!({"metadata": {"order": 2, "kind": "it's \\ ours"}}),
     );
     assert_eq!(shop.app.rejected(2).await[0]["row"]["Body"], r"\x00ff");
-    shop.has_no(r#""My Shop"."Outbox" WHERE "isSent" IS NOT TRUE AND kind <> 'other'"#)
-        .await;
-    assert_eq!(
-        shop.db
-            .count(r#""My Shop"."Outbox" WHERE NOT "isSent""#)
-            .await,
-        1
-    );
+    shop.has_no(r#""My Shop"."Outbox" WHERE "isSent" IS NOT TRUE AND kind <> 'other'"#).await;
+    assert_eq!(shop.db.count(r#""My Shop"."Outbox" WHERE NOT "isSent""#).await, 1);
 }
 
 #[tokio::test]
@@ -226,14 +168,8 @@ async fn a_partitioned_table_with_an_enum_in_outhooks_own_database() {
         done = { column = "state", pending = "new", done = "sent", failed = "bad" }
         tenant = { fixed = "acme" }
         unmapped = "pass""#;
-    let (app, receiver) = (
-        TestApp::builder().config(config).start_on(db).await,
-        Receiver::start().await,
-    );
-    app.endpoint("acme", &receiver)
-        .set("ordered", true)
-        .create()
-        .await;
+    let (app, receiver) = (TestApp::builder().config(config).start_on(db).await, Receiver::start().await);
+    app.endpoint("acme", &receiver).set("ordered", true).create().await;
 
     app.db
         .execute(
@@ -245,9 +181,7 @@ async fn a_partitioned_table_with_an_enum_in_outhooks_own_database() {
     assert_eq!(receiver.ids(2).await, ["billing:9", "billing:10"]);
     assert_eq!(receiver.received()[1].body, r#"{"s": "\u0000"}"#);
     eventually("the rows are marked", async || {
-        app.db
-            .column::<String>("SELECT state::text FROM billing ORDER BY id")
-            .await
+        app.db.column::<String>("SELECT state::text FROM billing ORDER BY id").await
             == ["bad", "sent", "sent", "new", "new", "new"]
     })
     .await;
@@ -255,26 +189,17 @@ async fn a_partitioned_table_with_an_enum_in_outhooks_own_database() {
 
 #[tokio::test]
 async fn done_rows_are_pruned_after_the_retention() {
-    let old = "INSERT INTO events (type, sent_at) SELECT 'old', now() - interval '8 days' FROM generate_series(1, 2500);
+    let old =
+        "INSERT INTO events (type, sent_at) SELECT 'old', now() - interval '8 days' FROM generate_series(1, 2500);
                INSERT INTO events (type, sent_at) VALUES ('recent', now() - interval '6 days');
                INSERT INTO events (type, sent_at, tenant) VALUES ('theirs', now() - interval '8 days', 'globex')";
     let mut shop = Shop::open(&format!("{EVENTS}; {old}"), EVENTS_SOURCE).await;
-    shop.db
-        .execute("INSERT INTO events (type, created_at) VALUES ('waited', '2000-01-01')")
-        .await;
+    shop.db.execute("INSERT INTO events (type, created_at) VALUES ('waited', '2000-01-01')").await;
     shop.has_no("events WHERE sent_at IS NULL").await;
     assert_eq!(shop.db.count("events").await, 2503);
 
-    shop.reconfigure(&format!(
-        "{EVENTS_SOURCE}retention = \"7d\"\nwhere = {{ tenant = \"acme\" }}"
-    ))
-    .await;
+    shop.reconfigure(&format!("{EVENTS_SOURCE}retention = \"7d\"\nwhere = {{ tenant = \"acme\" }}")).await;
 
     shop.has_no("events WHERE type = 'old'").await;
-    assert_eq!(
-        shop.db
-            .column::<String>("SELECT type FROM events ORDER BY id")
-            .await,
-        ["recent", "theirs", "waited"]
-    );
+    assert_eq!(shop.db.column::<String>("SELECT type FROM events ORDER BY id").await, ["recent", "theirs", "waited"]);
 }

@@ -30,9 +30,7 @@ fn shop_config(source: &str) -> String {
 }
 
 fn shop_settings(db: &Database, source: &str) -> Settings {
-    TestApp::builder()
-        .env("SHOP_URL", &db.url)
-        .config(shop_config(source))
+    TestApp::builder().env("SHOP_URL", &db.url).config(shop_config(source))
 }
 
 async fn database_with(tables: &str) -> Database {
@@ -56,10 +54,7 @@ impl Shop {
 
     async fn with(settings: Settings, db: Database) -> Self {
         let (app, receiver) = (settings.start().await, Receiver::start().await);
-        app.endpoint("acme", &receiver)
-            .set("ordered", true)
-            .create()
-            .await;
+        app.endpoint("acme", &receiver).set("ordered", true).create().await;
         Self { app, db, receiver }
     }
 
@@ -70,22 +65,14 @@ impl Shop {
 
     /// Waits until the application's database has no such rows.
     async fn has_no(&self, rows: &str) {
-        eventually(&format!("there are no {rows}"), async || {
-            self.db.count(rows).await == 0
-        })
-        .await;
+        eventually(&format!("there are no {rows}"), async || self.db.count(rows).await == 0).await;
     }
 
     /// Waits until the bodies of exactly `count` webhooks have arrived, and no more are on their way.
     async fn bodies(&self, count: usize) -> Vec<String> {
         self.receiver.requests(count).await;
         self.app.drained("acme").await;
-        let bodies: Vec<_> = self
-            .receiver
-            .received()
-            .into_iter()
-            .map(|request| request.body)
-            .collect();
+        let bodies: Vec<_> = self.receiver.received().into_iter().map(|request| request.body).collect();
         assert_eq!(bodies.len(), count, "{bodies:?}");
         bodies
     }
@@ -95,10 +82,7 @@ impl Api {
     /// Waits until a source's status passes a check.
     async fn source(&self, name: &str, check: impl Fn(&Value) -> bool) -> Value {
         eventually(&format!("the source {name} is as expected"), async || {
-            self.list("/v1/sources")
-                .await
-                .into_iter()
-                .find(|source| source["name"] == name && check(source))
+            self.list("/v1/sources").await.into_iter().find(|source| source["name"] == name && check(source))
         })
         .await
     }
@@ -115,9 +99,7 @@ impl Api {
     async fn relayed_event(&self, tenant: &str, id: &str) -> Value {
         let path = format!("/v1/tenants/{tenant}/events/{id}");
         eventually(&format!("{path} exists"), async || {
-            Some(self.get(&path).await)
-                .filter(|answer| answer.status == 200)
-                .map(|answer| answer.json())
+            Some(self.get(&path).await).filter(|answer| answer.status == 200).map(|answer| answer.json())
         })
         .await
     }

@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use rcgen::{
-    BasicConstraints, CertificateParams, CertifiedIssuer, CertifiedKey, DnType, IsCa, KeyPair,
-};
+use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, CertifiedKey, DnType, IsCa, KeyPair};
 use rustls::{ServerConfig, crypto::CryptoProvider, pki_types::PrivatePkcs8KeyDer};
 
 use crate::support::*;
@@ -43,9 +41,7 @@ impl Authority {
 
     /// outhook's settings, with this authority in `OUTHOOK_CA_FILE`.
     pub fn trusted(&self) -> Settings {
-        TestApp::builder()
-            .file("ca.pem", self.pem())
-            .env("OUTHOOK_CA_FILE", "ca.pem")
+        TestApp::builder().file("ca.pem", self.pem()).env("OUTHOOK_CA_FILE", "ca.pem")
     }
 }
 
@@ -53,11 +49,10 @@ pub async fn https_receiver(identity: CertifiedKey<KeyPair>) -> Receiver {
     // Making a client installs the process's cryptography.
     http_client();
     let key = PrivatePkcs8KeyDer::from(identity.signing_key.serialize_der());
-    let config =
-        ServerConfig::builder_with_provider(CryptoProvider::get_default().unwrap().clone())
-            .with_safe_default_protocol_versions()
-            .unwrap()
-            .with_no_client_auth()
-            .with_single_cert(vec![identity.cert.der().clone()], key.into());
+    let config = ServerConfig::builder_with_provider(CryptoProvider::get_default().unwrap().clone())
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_no_client_auth()
+        .with_single_cert(vec![identity.cert.der().clone()], key.into());
     Receiver::over_tls(Arc::new(config.unwrap()).into()).await
 }

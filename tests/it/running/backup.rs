@@ -18,30 +18,19 @@ impl Shell {
     async fn new(new_db: Database) -> Self {
         let role = "CREATE ROLE {db} LOGIN; GRANT CREATE ON DATABASE {db} TO {db}";
         let new_url = new_role(&new_db, role).await;
-        Self {
-            folder: scratch_dir(),
-            new_db,
-            new_url,
-        }
+        Self { folder: scratch_dir(), new_db, new_url }
     }
 
     fn spawn(&self, marker: &str, variables: &[(&str, &str)]) -> Process {
         let pg_dump = postgres_tool("pg_dump");
-        let programs = [
-            Path::new(pg_dump.get_program()),
-            Path::new(env!("CARGO_BIN_EXE_outhook")),
-        ];
+        let programs = [Path::new(pg_dump.get_program()), Path::new(env!("CARGO_BIN_EXE_outhook"))];
         let inherited = env::var_os("PATH").unwrap();
         let path = programs.map(|program| program.parent().unwrap().to_owned());
         let path = env::join_paths(path.into_iter().chain(env::split_paths(&inherited)));
 
         let mut shell = command("sh");
-        shell
-            .args(["-ec", documented(marker)])
-            .current_dir(&self.folder);
-        shell
-            .env("PATH", path.unwrap())
-            .env("NEW_DATABASE_URL", &self.new_url);
+        shell.args(["-ec", documented(marker)]).current_dir(&self.folder);
+        shell.env("PATH", path.unwrap()).env("NEW_DATABASE_URL", &self.new_url);
         shell.envs(variables.iter().copied());
         Process::spawn(shell)
     }
@@ -55,11 +44,7 @@ impl Shell {
 async fn a_backup_restored_on_another_server_goes_on_where_it_was() {
     let mut old = TestApp::builder().env("OUTHOOK_LEASE", "2s").start().await;
     let receiver = Receiver::answering([500, 200]).await;
-    let endpoint = old
-        .endpoint("kept", &receiver)
-        .max_attempts(1)
-        .create()
-        .await;
+    let endpoint = old.endpoint("kept", &receiver).max_attempts(1).create().await;
     let key = old.key("manager", None).await;
     old.publish("kept", "order.placed", "{}").await;
     let parked = old.parked("kept").await;
@@ -68,11 +53,7 @@ async fn a_backup_restored_on_another_server_goes_on_where_it_was() {
 
     // With the node frozen, the backup holds its lease and a row that it has yet to relay.
     old.process.signal(Signal::SIGSTOP);
-    ids.push(
-        old.db
-            .scalar("SELECT outhook.publish('kept', 'order.paid', '{}')")
-            .await,
-    );
+    ids.push(old.db.scalar("SELECT outhook.publish('kept', 'order.paid', '{}')").await);
     let server = Postgres::start().await;
     let shell = Shell::new(server.database().await).await;
     shell.run("pg_dump", &[("DATABASE_URL", &old.db.url)]).await;
@@ -85,12 +66,7 @@ async fn a_backup_restored_on_another_server_goes_on_where_it_was() {
     new.replay(&parked).await;
     all_arrive(&receiver, &ids).await;
     new.deliveries("kept", "delivered", 12).await;
-    assert!(
-        receiver
-            .received()
-            .iter()
-            .all(|request| request.is_signed_by(&endpoint.secret))
-    );
+    assert!(receiver.received().iter().all(|request| request.is_signed_by(&endpoint.secret)));
     everything_works(&new).await;
 }
 
@@ -109,11 +85,7 @@ async fn the_private_postgresql_is_moved_to_a_managed_one() {
     let mut private = Node::ready(serve.spawn()).await;
     let admin_key = private.process.printed("admin key").await;
     let before = private.with_key(&admin_key);
-    let endpoint = before
-        .endpoint("acme", &receiver)
-        .set("status", "paused")
-        .create()
-        .await;
+    let endpoint = before.endpoint("acme", &receiver).set("status", "paused").create().await;
     let event = before.publish("acme", "order.placed", "{}").await;
 
     let shell = Shell::new(Database::create().await).await;
@@ -122,10 +94,7 @@ async fn the_private_postgresql_is_moved_to_a_managed_one() {
     shell.run("pg_restore", &variables).await;
     let managed = Node::ready(shell.spawn("/encryption-key", &variables)).await;
 
-    managed
-        .with_key(&admin_key)
-        .set_status(&endpoint, "active")
-        .await;
+    managed.with_key(&admin_key).set_status(&endpoint, "active").await;
     let request = receiver.first().await;
     assert_eq!(request.id(), event.id);
     assert!(request.is_signed_by(&endpoint.secret));

@@ -21,9 +21,7 @@ async fn sent(app: &Api, bytes: &str) -> TcpStream {
 }
 
 fn head(path: &str, header: &str) -> String {
-    format!(
-        "POST {path} HTTP/1.1\r\nhost: outhook\r\nauthorization: Bearer {ADMIN_KEY}\r\n{header}\r\n\r\n"
-    )
+    format!("POST {path} HTTP/1.1\r\nhost: outhook\r\nauthorization: Bearer {ADMIN_KEY}\r\n{header}\r\n\r\n")
 }
 
 fn post(path: &str, body: &Value) -> String {
@@ -43,12 +41,8 @@ async fn last_words(mut stream: TcpStream) -> String {
 async fn clients_that_hang_up_leave_nothing_behind() {
     let (app, receiver) = (TestApp::start().await, Receiver::start().await);
     app.endpoint("acme", &receiver).create().await;
-    let sessions =
-        "pg_stat_activity WHERE datname = current_database() AND application_name = 'outhook'";
-    let batch = post(
-        "/v1/events",
-        &json!({"events": [{"tenant": "acme", "type": "a", "payload": 1}]}),
-    );
+    let sessions = "pg_stat_activity WHERE datname = current_database() AND application_name = 'outhook'";
+    let batch = post("/v1/events", &json!({"events": [{"tenant": "acme", "type": "a", "payload": 1}]}));
 
     let lock = open_transaction(&app.db, "LOCK outhook.events IN SHARE MODE").await;
     let mut first = sent(&app, &batch).await;
@@ -56,10 +50,7 @@ async fn clients_that_hang_up_leave_nothing_behind() {
     // To the server this looks like any other hang-up, but it lets us see the request run to its end.
     first.shutdown().await.unwrap();
     for _ in 0..30 {
-        let clients = [
-            sent(&app, &batch).await,
-            sent(&app, &batch[..batch.len() - 5]).await,
-        ];
+        let clients = [sent(&app, &batch).await, sent(&app, &batch[..batch.len() - 5]).await];
         app.get("/readyz").await.expect(200);
         drop(clients);
     }
@@ -93,14 +84,8 @@ async fn oversized_requests_are_cut_off_before_they_end() {
     let app = TestApp::start().await;
     let cases = [
         (head(EVENTS, "content-length: 10000000000"), "413"),
-        (
-            head(EVENTS, "transfer-encoding: chunked") + "ffffffff\r\n" + &" ".repeat(2 << 20),
-            "413",
-        ),
-        (
-            format!("GET /healthz HTTP/1.1\r\ncookie: {}", "x".repeat(200_000)),
-            "431",
-        ),
+        (head(EVENTS, "transfer-encoding: chunked") + "ffffffff\r\n" + &" ".repeat(2 << 20), "413"),
+        (format!("GET /healthz HTTP/1.1\r\ncookie: {}", "x".repeat(200_000)), "431"),
     ];
 
     for (request, status) in cases {
@@ -108,10 +93,7 @@ async fn oversized_requests_are_cut_off_before_they_end() {
         // The server may well have hung up before all is written.
         let _ = stream.write_all(request.as_bytes()).await;
         let answer = last_words(stream).await;
-        assert!(
-            answer.starts_with(&format!("HTTP/1.1 {status}")),
-            "{answer}"
-        );
+        assert!(answer.starts_with(&format!("HTTP/1.1 {status}")), "{answer}");
     }
     app.publish("acme", "order.placed", "{}").await;
 }
@@ -119,12 +101,8 @@ async fn oversized_requests_are_cut_off_before_they_end() {
 #[tokio::test]
 async fn publishes_past_what_memory_may_hold_are_refused_while_the_rest_wait() {
     let app = TestApp::start().await;
-    let request = post(
-        EVENTS,
-        &json!({"type": "large", "payload": "x".repeat(1_000_000)}),
-    );
-    let unfinished =
-        request[..request.len() - 1].replacen("host:", "connection: close\r\nhost:", 1);
+    let request = post(EVENTS, &json!({"type": "large", "payload": "x".repeat(1_000_000)}));
+    let unfinished = request[..request.len() - 1].replacen("host:", "connection: close\r\nhost:", 1);
 
     // Together they are more than the 64 MiB that a node keeps for bodies.
     let (mut answers, mut waiting) = (JoinSet::new(), Vec::new());
@@ -141,30 +119,19 @@ async fn publishes_past_what_memory_may_hold_are_refused_while_the_rest_wait() {
 
     let refusal = answers.join_next().await.unwrap().unwrap();
     assert!(refusal.starts_with("HTTP/1.1 503"), "{refusal}");
-    assert!(
-        refusal.contains("retry-after: 1") && refusal.contains("overloaded"),
-        "{refusal}"
-    );
+    assert!(refusal.contains("retry-after: 1") && refusal.contains("overloaded"), "{refusal}");
 
     drop(waiting);
     answers.join_all().await;
-    app.publish("acme", "large", &json!("x".repeat(1_000_000)).to_string())
-        .await;
+    app.publish("acme", "large", &json!("x".repeat(1_000_000)).to_string()).await;
 }
 
 /// A node that may open 200 files, so it admits 40 clients and 40 open attempts.
 async fn short_of_files(db: &Database) -> Node {
     let serve = TestApp::builder().database(db).cli(&["serve"]);
     let mut limited = command("sh");
-    limited
-        .args(["-c", r#"ulimit -n 200 && exec "$0" serve"#])
-        .arg(serve.command.get_program());
-    limited.envs(
-        serve
-            .command
-            .get_envs()
-            .filter_map(|(name, value)| Some((name, value?))),
-    );
+    limited.args(["-c", r#"ulimit -n 200 && exec "$0" serve"#]).arg(serve.command.get_program());
+    limited.envs(serve.command.get_envs().filter_map(|(name, value)| Some((name, value?))));
     Node::ready(Process::spawn(limited)).await
 }
 
@@ -179,38 +146,25 @@ async fn clients_past_the_limit_get_a_503() {
     assert_eq!(refusal.header("retry-after"), "1");
 
     drop(seated);
-    eventually("there is room again", async || {
-        node.get("/v1/tenants").await.status == 200
-    })
-    .await;
+    eventually("there is room again", async || node.get("/v1/tenants").await.status == 200).await;
 }
 
 #[tokio::test]
 async fn a_low_limit_on_open_files_fails_no_attempt() {
     let db = Database::create().await;
     let node = short_of_files(&db).await;
-    node.process
-        .logged("the limit on open files is too low")
-        .await;
+    node.process.logged("the limit on open files is too low").await;
     let mut receivers = Vec::new();
     for _ in 0..20 {
-        let receiver =
-            Receiver::answering([Answer::status(200).after(Duration::from_millis(50))]).await;
-        node.endpoint("acme", &receiver)
-            .max_attempts(1)
-            .create()
-            .await;
+        let receiver = Receiver::answering([Answer::status(200).after(Duration::from_millis(50))]).await;
+        node.endpoint("acme", &receiver).max_attempts(1).create().await;
         receivers.push(receiver);
     }
     let _crowd = join_all((0..120).map(|_| sent(&node, ""))).await;
 
-    db.execute("SELECT outhook.publish('acme', 'order.placed', '{}') FROM generate_series(1, 30)")
-        .await;
+    db.execute("SELECT outhook.publish('acme', 'order.placed', '{}') FROM generate_series(1, 30)").await;
 
-    eventually("all 600 are settled", async || {
-        db.count("outhook.settled").await == 600
-    })
-    .await;
+    eventually("all 600 are settled", async || db.count("outhook.settled").await == 600).await;
     let errors = "SELECT DISTINCT error FROM outhook.attempts WHERE error IS NOT NULL";
     assert_eq!(db.column::<String>(errors).await, [""; 0]);
 }

@@ -1,9 +1,6 @@
 //! Databases as operators really have them: behind TLS, with few rights, with odd defaults.
 
-use super::{
-    authority::Authority, documented, everything_works, new_role, open_transaction,
-    waiting_for_locks,
-};
+use super::{authority::Authority, documented, everything_works, new_role, open_transaction, waiting_for_locks};
 use crate::support::*;
 
 #[tokio::test]
@@ -17,20 +14,12 @@ async fn verify_full_checks_the_authority_and_the_name() {
     let db = server.database().await;
     let trusting = |authority: &Authority, host| {
         let url = db.url.replace("127.0.0.1", host) + "?sslmode=verify-full&sslrootcert=ca.pem";
-        TestApp::builder()
-            .file("ca.pem", authority.pem())
-            .env("DATABASE_URL", url)
+        TestApp::builder().file("ca.pem", authority.pem()).env("DATABASE_URL", url)
     };
 
-    for wrong in [
-        trusting(&Authority::named("another"), "localhost"),
-        trusting(&authority, "127.0.0.1"),
-    ] {
+    for wrong in [trusting(&Authority::named("another"), "localhost"), trusting(&authority, "127.0.0.1")] {
         let refusal = wrong.cli(&["serve"]).run().await.failure();
-        assert!(
-            refusal.contains("DATABASE_URL") && refusal.contains("certificate"),
-            "{refusal}"
-        );
+        assert!(refusal.contains("DATABASE_URL") && refusal.contains("certificate"), "{refusal}");
     }
 
     let app = trusting(&authority, "localhost").start_on(db).await;
@@ -46,19 +35,9 @@ async fn a_role_that_owns_only_the_schema_is_enough() {
     let sql = documented("CREATE ROLE")
         .replace("ROLE outhook", "ROLE {db}")
         .replace("AUTHORIZATION outhook", "AUTHORIZATION {db}");
-    let url = new_role(
-        &db,
-        &(sql + "REVOKE CREATE, TEMPORARY ON DATABASE {db} FROM PUBLIC"),
-    )
-    .await;
+    let url = new_role(&db, &(sql + "REVOKE CREATE, TEMPORARY ON DATABASE {db} FROM PUBLIC")).await;
 
-    everything_works(
-        &TestApp::builder()
-            .env("DATABASE_URL", url)
-            .start_on(db)
-            .await,
-    )
-    .await;
+    everything_works(&TestApp::builder().env("DATABASE_URL", url).start_on(db).await).await;
 }
 
 #[tokio::test]
@@ -68,25 +47,16 @@ async fn a_role_that_may_not_create_the_schema_is_told_so() {
     let settings = TestApp::builder().env("DATABASE_URL", url);
 
     let refusal = settings.cli(&["serve"]).run().await.failure();
-    assert!(
-        refusal.contains("permission denied for database"),
-        "{refusal}"
-    );
+    assert!(refusal.contains("permission denied for database"), "{refusal}");
 
-    db.execute(&format!("GRANT CREATE ON DATABASE {0} TO {0}", db.name))
-        .await;
-    settings
-        .start_on(db)
-        .await
-        .publish("acme", "order.placed", "{}")
-        .await;
+    db.execute(&format!("GRANT CREATE ON DATABASE {0} TO {0}", db.name)).await;
+    settings.start_on(db).await.publish("acme", "order.placed", "{}").await;
 }
 
 async fn database_with(defaults: &[&str]) -> Database {
     let db = Database::create().await;
     for default in defaults {
-        db.execute(&format!("ALTER DATABASE {} SET {default}", db.name))
-            .await;
+        db.execute(&format!("ALTER DATABASE {} SET {default}", db.name)).await;
     }
     db
 }
@@ -112,10 +82,7 @@ async fn a_line_moves_up_when_a_publish_meets_a_result_under_repeatable_read() {
     let db = database_with(&["default_transaction_isolation = 'repeatable read'"]).await;
     let (app, gate) = (TestApp::builder().start_on(db).await, Gate::default());
     let receiver = Receiver::answering([Answer::status(200).behind(&gate)]).await;
-    app.endpoint("acme", &receiver)
-        .set("ordered", true)
-        .create()
-        .await;
+    app.endpoint("acme", &receiver).set("ordered", true).create().await;
     let first = app.publish("acme", "order.placed", "1").await;
     receiver.first().await;
 
@@ -135,16 +102,10 @@ async fn a_line_moves_up_when_a_publish_meets_a_result_under_repeatable_read() {
 async fn an_encoding_that_cannot_hold_every_event_stops_start_up() {
     let db = Database::create().await;
     let latin = format!("{}_latin", db.name);
-    db.execute(&format!(
-        "CREATE DATABASE {latin} ENCODING LATIN1 TEMPLATE template0"
-    ))
-    .await;
+    db.execute(&format!("CREATE DATABASE {latin} ENCODING LATIN1 TEMPLATE template0")).await;
 
     let settings = TestApp::builder().env("DATABASE_URL", db.url.replace(&db.name, &latin));
     let refusal = settings.cli(&["serve"]).run().await.failure();
 
-    assert!(
-        refusal.contains("UTF8") && refusal.contains("LATIN1"),
-        "{refusal}"
-    );
+    assert!(refusal.contains("UTF8") && refusal.contains("LATIN1"), "{refusal}");
 }

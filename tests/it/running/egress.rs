@@ -58,10 +58,7 @@ async fn http_and_https_go_through_the_proxy() {
 #[tokio::test]
 async fn the_address_guard_holds_behind_a_proxy() {
     let (proxy, receiver) = (Tinyproxy::start().await, Receiver::start().await);
-    let mut app = TestApp::builder()
-        .env("OUTHOOK_PROXY", &proxy.url)
-        .start()
-        .await;
+    let mut app = TestApp::builder().env("OUTHOOK_PROXY", &proxy.url).start().await;
     for host in ["127.0.0.1", "localhost"] {
         let url = receiver.url.replace("127.0.0.1", host);
         app.endpoint_at("acme", &url).max_attempts(1).create().await;
@@ -81,15 +78,10 @@ async fn the_address_guard_holds_behind_a_proxy() {
 #[tokio::test]
 async fn a_proxy_that_fails_is_named_and_never_bypassed() {
     let (mut proxy, authority) = (Tinyproxy::start().await, Authority::named("ours"));
-    let settings = authority
-        .trusted()
-        .env("OUTHOOK_PROXY", proxy.url.replace(PASSWORD, "wrong"));
+    let settings = authority.trusted().env("OUTHOOK_PROXY", proxy.url.replace(PASSWORD, "wrong"));
     let app = settings.start().await;
     let receiver = https_receiver(authority.issue("127.0.0.1")).await;
-    app.endpoint("acme", &receiver)
-        .max_attempts(1)
-        .create()
-        .await;
+    app.endpoint("acme", &receiver).max_attempts(1).create().await;
 
     app.publish("acme", "order.placed", "{}").await;
     let refused = app.parked("acme").await.text("last_error");

@@ -13,10 +13,7 @@ async fn a_private_authority_is_trusted_once_it_is_in_the_ca_file() {
 
     app.publish("acme", "order.placed", "{}").await;
     let parked = app.parked("acme").await;
-    assert_eq!(
-        parked["last_error"],
-        "certificate is not from a trusted authority"
-    );
+    assert_eq!(parked["last_error"], "certificate is not from a trusted authority");
 
     let bundle = format!("{}\n{}", Authority::named("another").pem(), authority.pem());
     let saved_on_windows = format!("\u{feff}{}", bundle.replace('\n', "\r\n"));
@@ -33,27 +30,15 @@ async fn a_bad_certificate_is_retried_and_named_in_plain_words() {
     let (ours, host) = (Authority::named("ours"), "127.0.0.1");
     let app = ours.trusted().start().await;
     let cases = [
-        (
-            Authority::named("another").issue(host),
-            "certificate is not from a trusted authority",
-        ),
+        (Authority::named("another").issue(host), "certificate is not from a trusted authority"),
         (ours.issue_for_days(host, -30..-1), "certificate expired"),
-        (
-            ours.issue_for_days(host, 1..30),
-            "certificate not valid yet",
-        ),
-        (
-            ours.issue("localhost"),
-            "certificate is for another host name",
-        ),
+        (ours.issue_for_days(host, 1..30), "certificate not valid yet"),
+        (ours.issue("localhost"), "certificate is for another host name"),
     ];
 
     for (number, (identity, words)) in cases.into_iter().enumerate() {
         let (tenant, receiver) = (format!("t{number}"), https_receiver(identity).await);
-        app.endpoint(&tenant, &receiver)
-            .max_attempts(2)
-            .create()
-            .await;
+        app.endpoint(&tenant, &receiver).max_attempts(2).create().await;
         app.publish(&tenant, "order.placed", "{}").await;
 
         let parked = app.parked(&tenant).await;

@@ -17,8 +17,7 @@ use sqlx::{AssertSqlSafe, Postgres as Pg, Transaction};
 
 use crate::support::*;
 
-const WAITING_FOR_A_LOCK: &str =
-    "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
+const WAITING_FOR_A_LOCK: &str = "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
 
 /// Goes once through everything that has SQL of its own, for the tenant `acme`.
 async fn everything_works(app: &TestApp) {
@@ -48,21 +47,12 @@ async fn everything_works(app: &TestApp) {
 
     let event = app.get(&format!("/v1/tenants/acme/events/{first}")).await;
     assert_eq!(event.expect(200)["occurred_at"], occurred_at);
-    for path in [
-        "/readyz",
-        "/metrics",
-        "/v1/stats",
-        "/v1/sources",
-        "/v1/jobs",
-    ] {
+    for path in ["/readyz", "/metrics", "/v1/stats", "/v1/sources", "/v1/jobs"] {
         assert_eq!(app.get(path).await.status, 200, "{path}");
     }
 
     app.delete("/v1/tenants/acme").await.expect(204);
-    eventually("the tenant is erased", async || {
-        app.db.count("outhook.events WHERE tenant = 'acme'").await == 0
-    })
-    .await;
+    eventually("the tenant is erased", async || app.db.count("outhook.events WHERE tenant = 'acme'").await == 0).await;
     let log = app.process.log();
     assert!(!log.contains("ERROR"), "{log}");
 }
@@ -84,10 +74,8 @@ async fn open_transaction(db: &Database, sql: &str) -> Transaction<'static, Pg> 
 }
 
 async fn waiting_for_locks(db: &Database, statements: i64) {
-    eventually(&format!("{statements} wait for a lock"), async || {
-        db.count(WAITING_FOR_A_LOCK).await >= statements
-    })
-    .await;
+    eventually(&format!("{statements} wait for a lock"), async || db.count(WAITING_FOR_A_LOCK).await >= statements)
+        .await;
 }
 
 /// The first block of code in the operator's manual that holds `marker`.
@@ -105,10 +93,5 @@ async fn new_role(db: &Database, sql: &str) -> String {
 }
 
 async fn listening(port: u16) {
-    eventually("it listens", async || {
-        tokio::net::TcpStream::connect(("127.0.0.1", port))
-            .await
-            .is_ok()
-    })
-    .await;
+    eventually("it listens", async || tokio::net::TcpStream::connect(("127.0.0.1", port)).await.is_ok()).await;
 }

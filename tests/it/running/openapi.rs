@@ -10,15 +10,8 @@ const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/running");
 /// For a longer run: `FUZZ_EXAMPLES=200 FUZZ_PHASES=examples,coverage,fuzzing,stateful cargo test schemathesis`.
 #[tokio::test]
 async fn schemathesis_finds_no_server_error_and_no_answer_outside_the_document() {
-    let (app, receiver) = (
-        TestApp::start().await,
-        Receiver::answering([500, 200]).await,
-    );
-    let endpoint = app
-        .endpoint("acme", &receiver)
-        .max_attempts(1)
-        .create()
-        .await;
+    let (app, receiver) = (TestApp::start().await, Receiver::answering([500, 200]).await);
+    let endpoint = app.endpoint("acme", &receiver).max_attempts(1).create().await;
     let event = app.publish("acme", "order.placed", "{}").await;
     let known = json!({"endpoints": endpoint.id, "events": event.id, "deliveries": app.parked("acme").await["id"]});
     let setting = |name, default: &str| std::env::var(name).unwrap_or(default.into());
@@ -44,10 +37,7 @@ async fn schemathesis_finds_no_server_error_and_no_answer_outside_the_document()
     .await;
 
     let urls: Vec<String> = app.db.column("SELECT url FROM outhook.endpoints").await;
-    assert!(
-        urls.len() > 1 && urls.iter().all(|url| *url == receiver.url),
-        "{urls:?}"
-    );
+    assert!(urls.len() > 1 && urls.iter().all(|url| *url == receiver.url), "{urls:?}");
     let log = app.process.log();
     assert!(!log.contains("ERROR") && !log.contains("panicked"), "{log}");
 }
@@ -56,11 +46,7 @@ async fn schemathesis_finds_no_server_error_and_no_answer_outside_the_document()
 async fn a_generated_client_registers_an_endpoint_and_publishes() {
     let (app, receiver) = (TestApp::start().await, Receiver::start().await);
     let folder = scratch_dir();
-    std::fs::write(
-        folder.path().join("openapi.json"),
-        app.get("/openapi.json").await.text,
-    )
-    .unwrap();
+    std::fs::write(folder.path().join("openapi.json"), app.get("/openapi.json").await.text).unwrap();
     // The generator does not know the media type of `/metrics`.
     let config = json!({"content_type_overrides": {"application/openmetrics-text": "text/plain"}});
     std::fs::write(folder.path().join("config.json"), config.to_string()).unwrap();

@@ -7,10 +7,7 @@ use crate::support::*;
 async fn rides_out(app: &TestApp, begin: impl AsyncFnOnce(), end: impl AsyncFnOnce()) {
     let gate = Gate::default();
     let receiver = Receiver::answering([Answer::status(200).behind(&gate)]).await;
-    app.endpoint("acme", &receiver)
-        .set("max_concurrency", 2)
-        .create()
-        .await;
+    app.endpoint("acme", &receiver).set("max_concurrency", 2).create().await;
     let mut ids = app.publish_many("acme", 40).await;
     receiver.requests(2).await;
     let logged_before = app.process.log().lines().count();
@@ -32,11 +29,7 @@ async fn rides_out(app: &TestApp, begin: impl AsyncFnOnce(), end: impl AsyncFnOn
     let repeated = app.post("/v1/tenants/acme/events", &event).await;
     assert!(matches!(repeated.status, 200 | 202), "{repeated:?}");
     ids.push("again".into());
-    ids.push(
-        app.db
-            .scalar("SELECT outhook.publish('acme', 'order.paid', '{}')")
-            .await,
-    );
+    ids.push(app.db.scalar("SELECT outhook.publish('acme', 'order.paid', '{}')").await);
     all_arrive(&receiver, &ids).await;
     app.deliveries("acme", "delivered", ids.len()).await;
 
@@ -47,10 +40,7 @@ async fn rides_out(app: &TestApp, begin: impl AsyncFnOnce(), end: impl AsyncFnOn
 }
 
 async fn readyz(app: &TestApp, status: u16) {
-    eventually(&format!("/readyz answers {status}"), async || {
-        app.get("/readyz").await.status == status
-    })
-    .await;
+    eventually(&format!("/readyz answers {status}"), async || app.get("/readyz").await.status == status).await;
 }
 
 fn short_lease() -> Settings {
@@ -62,12 +52,7 @@ async fn postgresql_restarts() {
     let server = Postgres::start().await;
     let app = short_lease().start_on(server.database().await).await;
 
-    rides_out(
-        &app,
-        async || server.stop().await,
-        async || server.resume().await,
-    )
-    .await;
+    rides_out(&app, async || server.stop().await, async || server.resume().await).await;
 }
 
 #[tokio::test]
@@ -83,12 +68,7 @@ async fn the_database_is_read_only_as_after_a_failover() {
     );
     let end = format!("BEGIN READ WRITE; ALTER DATABASE {name} RESET ALL; COMMIT");
 
-    rides_out(
-        &app,
-        async || app.db.execute(&begin).await,
-        async || app.db.execute(&end).await,
-    )
-    .await;
+    rides_out(&app, async || app.db.execute(&begin).await, async || app.db.execute(&end).await).await;
 }
 
 #[tokio::test]
@@ -98,12 +78,7 @@ async fn the_network_goes_silent() {
     let settings = short_lease().env("DATABASE_URL", db.url_via(network.addr));
     let app = settings.start_on(db).await;
 
-    rides_out(
-        &app,
-        async || network.go_silent(),
-        async || network.resume(),
-    )
-    .await;
+    rides_out(&app, async || network.go_silent(), async || network.resume()).await;
 }
 
 #[tokio::test]
@@ -126,13 +101,15 @@ async fn statements_that_were_given_up_do_not_pile_up_behind_a_lock() {
     let _lock = open_transaction(&app.db, "LOCK outhook.nodes").await;
     waiting_for_locks(&app.db, 1).await;
 
-    let first: i32 = app.db.scalar(&format!("SELECT pid FROM {WAITING_FOR_A_LOCK} AND query LIKE '%outhook.%' ORDER BY query LIKE '%heartbeat%'")).await;
+    let first: i32 = app
+        .db
+        .scalar(&format!(
+            "SELECT pid FROM {WAITING_FOR_A_LOCK} AND query LIKE '%outhook.%' ORDER BY query LIKE '%heartbeat%'"
+        ))
+        .await;
 
     eventually("the server ends the abandoned session", async || {
-        app.db
-            .count(&format!("pg_stat_activity WHERE pid = {first}"))
-            .await
-            == 0
+        app.db.count(&format!("pg_stat_activity WHERE pid = {first}")).await == 0
     })
     .await;
 }

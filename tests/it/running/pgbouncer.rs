@@ -38,17 +38,11 @@ async fn two_nodes_migrate_and_work_through_it() {
 async fn an_isolation_level_that_cannot_be_changed_through_it_stops_start_up() {
     let db = Database::create().await;
     let name = &db.name;
-    db.execute(&format!(
-        "ALTER DATABASE {name} SET default_transaction_isolation = serializable"
-    ))
-    .await;
+    db.execute(&format!("ALTER DATABASE {name} SET default_transaction_isolation = serializable")).await;
     let (_pgbouncer, url) = pgbouncer(&db).await;
 
     let serve = TestApp::builder().env("DATABASE_URL", url).cli(&["serve"]);
     let refusal = serve.run().await.failure();
 
-    assert!(
-        refusal.contains("SET default_transaction_isolation = 'read committed'"),
-        "{refusal}"
-    );
+    assert!(refusal.contains("SET default_transaction_isolation = 'read committed'"), "{refusal}");
 }

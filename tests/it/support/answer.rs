@@ -61,18 +61,12 @@ impl Answer {
 
     /// Writes these bytes, and closes the connection.
     pub fn raw(bytes: impl AsRef<[u8]>) -> Self {
-        Self {
-            reply: Reply::Raw,
-            ..Self::status(0).body(bytes)
-        }
+        Self { reply: Reply::Raw, ..Self::status(0).body(bytes) }
     }
 
     /// Repeats its body until the sender hangs up. With no body, it falls silent after the headers.
     pub fn endless(status: u16) -> Self {
-        Self {
-            reply: Reply::Endless(status),
-            ..Self::status(0)
-        }
+        Self { reply: Reply::Endless(status), ..Self::status(0) }
     }
 
     pub fn header(mut self, name: &str, value: &str) -> Self {
@@ -81,10 +75,7 @@ impl Answer {
     }
 
     pub fn body(self, body: impl AsRef<[u8]>) -> Self {
-        Self {
-            body: body.as_ref().into(),
-            ..self
-        }
+        Self { body: body.as_ref().into(), ..self }
     }
 
     pub fn after(self, delay: Duration) -> Self {
@@ -92,18 +83,12 @@ impl Answer {
     }
 
     pub fn behind(self, gate: &Gate) -> Self {
-        Self {
-            gate: Some(gate.clone()),
-            ..self
-        }
+        Self { gate: Some(gate.clone()), ..self }
     }
 
     /// Whether the receiver means to take the webhook.
     pub(super) fn accepts(&self) -> bool {
-        matches!(
-            self.reply,
-            Reply::Status(200..300) | Reply::Endless(200..300)
-        )
+        matches!(self.reply, Reply::Status(200..300) | Reply::Endless(200..300))
     }
 
     pub(super) async fn due(&self) {
@@ -120,17 +105,12 @@ impl Answer {
         let Self { headers, body, .. } = self;
         match self.reply {
             Reply::Status(status) => {
-                let head = format!(
-                    "HTTP/1.1 {status} Scripted\r\n{headers}content-length: {}\r\n\r\n",
-                    body.len()
-                );
+                let head = format!("HTTP/1.1 {status} Scripted\r\n{headers}content-length: {}\r\n\r\n", body.len());
                 stream.write_all(&[head.as_bytes(), body].concat()).await?;
                 stream.flush().await
             }
             Reply::Endless(status) => {
-                stream
-                    .write_all(format!("HTTP/1.1 {status} Scripted\r\n{headers}\r\n").as_bytes())
-                    .await?;
+                stream.write_all(format!("HTTP/1.1 {status} Scripted\r\n{headers}\r\n").as_bytes()).await?;
                 while !body.is_empty() {
                     stream.write_all(body).await?;
                 }

@@ -35,10 +35,7 @@ impl NewEndpoint<'_> {
 
     /// With next to no delay between them.
     pub fn max_attempts(self, attempts: u32) -> Self {
-        self.set(
-            "retry",
-            json!({"max_attempts": attempts, "base_seconds": 0.02, "max_seconds": 0.02}),
-        )
+        self.set("retry", json!({"max_attempts": attempts, "base_seconds": 0.02, "max_seconds": 0.02}))
     }
 
     pub fn delays(self, seconds: &[f64]) -> Self {
@@ -49,11 +46,7 @@ impl NewEndpoint<'_> {
         let path = format!("/v1/tenants/{}/endpoints", self.tenant);
         let created = self.api.post(&path, self.fields).await.expect(201);
         let id = created.text("id");
-        Endpoint {
-            path: format!("{path}/{id}"),
-            id,
-            secret: created.text("secret"),
-        }
+        Endpoint { path: format!("{path}/{id}"), id, secret: created.text("secret") }
     }
 }
 
@@ -63,64 +56,36 @@ impl Api {
     }
 
     pub fn endpoint_at(&self, tenant: &str, url: &str) -> NewEndpoint<'_> {
-        NewEndpoint {
-            api: self,
-            tenant: tenant.into(),
-            fields: json!({"url": url}),
-        }
+        NewEndpoint { api: self, tenant: tenant.into(), fields: json!({"url": url}) }
     }
 
     pub async fn set_status(&self, endpoint: &Endpoint, status: &str) {
-        self.patch(&endpoint.path, json!({"status": status}))
-            .await
-            .expect(200);
+        self.patch(&endpoint.path, json!({"status": status})).await.expect(200);
     }
 
     /// The payload is sent byte for byte.
     pub async fn publish(&self, tenant: &str, event_type: &str, payload: &str) -> Event {
-        self.publish_event(
-            tenant,
-            format!(r#"{{"type":{},"payload":{payload}}}"#, json!(event_type)),
-        )
-        .await
+        self.publish_event(tenant, format!(r#"{{"type":{},"payload":{payload}}}"#, json!(event_type))).await
     }
 
     pub async fn publish_event(&self, tenant: &str, event: impl ToString) -> Event {
-        let answer = self
-            .post(&format!("/v1/tenants/{tenant}/events"), event)
-            .await
-            .expect(202);
-        Event {
-            id: answer.text("id"),
-            answer,
-        }
+        let answer = self.post(&format!("/v1/tenants/{tenant}/events"), event).await.expect(202);
+        Event { id: answer.text("id"), answer }
     }
 
     /// Publishes events that name their `tenant`, a thousand a request, and returns their ids.
     pub async fn publish_all(&self, events: impl IntoIterator<Item = Value>) -> Vec<String> {
         let mut ids = Vec::new();
         for batch in Vec::from_iter(events).chunks(1000) {
-            let answer = self
-                .post("/v1/events", json!({"events": batch}))
-                .await
-                .expect(202);
-            ids.extend(
-                answer["data"]
-                    .as_array()
-                    .unwrap()
-                    .iter()
-                    .map(|event| event.text("id")),
-            );
+            let answer = self.post("/v1/events", json!({"events": batch})).await.expect(202);
+            ids.extend(answer["data"].as_array().unwrap().iter().map(|event| event.text("id")));
         }
         ids
     }
 
     /// Publishes `order.placed` events whose payloads count from 0.
     pub async fn publish_many(&self, tenant: &str, count: usize) -> Vec<String> {
-        self.publish_all(
-            (0..count).map(|n| json!({"tenant": tenant, "type": "order.placed", "payload": n})),
-        )
-        .await
+        self.publish_all((0..count).map(|n| json!({"tenant": tenant, "type": "order.placed", "payload": n}))).await
     }
 
     /// Makes a key, and returns its secret.
@@ -182,22 +147,14 @@ impl Api {
     }
 
     pub async fn replay(&self, delivery: &Value) {
-        self.post(&format!("{}/replay", path_of(delivery)), "")
-            .await
-            .expect(202);
+        self.post(&format!("{}/replay", path_of(delivery)), "").await.expect(202);
     }
 
     pub async fn discard(&self, delivery: &Value) {
-        self.post(&format!("{}/discard", path_of(delivery)), "")
-            .await
-            .expect(200);
+        self.post(&format!("{}/discard", path_of(delivery)), "").await.expect(200);
     }
 }
 
 pub fn path_of(delivery: &Value) -> String {
-    format!(
-        "/v1/tenants/{}/deliveries/{}",
-        delivery.text("tenant"),
-        delivery.text("id")
-    )
+    format!("/v1/tenants/{}/deliveries/{}", delivery.text("tenant"), delivery.text("id"))
 }

@@ -24,14 +24,11 @@ impl TestApp {
     }
 
     pub fn builder() -> Settings {
-        Settings {
-            env: BTreeMap::new(),
-            files: BTreeMap::new(),
-        }
-        .env("OUTHOOK_LISTEN", "127.0.0.1:0")
-        .env("OUTHOOK_ADMIN_KEY", ADMIN_KEY)
-        .env("OUTHOOK_ENCRYPTION_KEY", ENCRYPTION_KEY)
-        .env("OUTHOOK_ALLOW_NETWORKS", "127.0.0.0/8")
+        Settings { env: BTreeMap::new(), files: BTreeMap::new() }
+            .env("OUTHOOK_LISTEN", "127.0.0.1:0")
+            .env("OUTHOOK_ADMIN_KEY", ADMIN_KEY)
+            .env("OUTHOOK_ENCRYPTION_KEY", ENCRYPTION_KEY)
+            .env("OUTHOOK_ALLOW_NETWORKS", "127.0.0.0/8")
     }
 
     pub async fn another_node(&self) -> Node {
@@ -106,8 +103,7 @@ impl Settings {
 
     /// The content of `outhook.toml`.
     pub fn config(self, toml: impl AsRef<[u8]>) -> Self {
-        self.file("outhook.toml", toml)
-            .env("OUTHOOK_CONFIG", "outhook.toml")
+        self.file("outhook.toml", toml).env("OUTHOOK_CONFIG", "outhook.toml")
     }
 
     pub fn database(self, db: &Database) -> Self {
@@ -120,14 +116,8 @@ impl Settings {
 
     /// A `DATABASE_URL` that is already set stays, so the way to `db` may lead through a proxy.
     pub async fn start_on(mut self, db: Database) -> TestApp {
-        self.env
-            .entry("DATABASE_URL".into())
-            .or_insert_with(|| db.url.clone());
-        TestApp {
-            node: self.node().await,
-            db,
-            settings: self,
-        }
+        self.env.entry("DATABASE_URL".into()).or_insert_with(|| db.url.clone());
+        TestApp { node: self.node().await, db, settings: self }
     }
 
     pub async fn node(&self) -> Node {
@@ -135,13 +125,8 @@ impl Settings {
     }
 
     pub fn cli(&self, args: &[&str]) -> Outhook {
-        let run = self
-            .env
-            .iter()
-            .fold(outhook(args), |run, (name, value)| run.env(name, value));
-        self.files
-            .iter()
-            .fold(run, |run, (name, content)| run.file(name, content))
+        let run = self.env.iter().fold(outhook(args), |run, (name, value)| run.env(name, value));
+        self.files.iter().fold(run, |run, (name, content)| run.file(name, content))
     }
 }
 
@@ -154,10 +139,7 @@ pub struct Node {
 impl Node {
     pub async fn ready(mut process: Process) -> Self {
         let url = process.printed("outhook is listening on ").await;
-        Self {
-            process,
-            api: Api::new(&url).with_key(ADMIN_KEY),
-        }
+        Self { process, api: Api::new(&url).with_key(ADMIN_KEY) }
     }
 }
 

@@ -2,9 +2,7 @@
 
 use std::net::SocketAddr;
 
-use sqlx::{
-    AssertSqlSafe, Connection, PgConnection, PgPool, Postgres as Pg, postgres::PgPoolOptions,
-};
+use sqlx::{AssertSqlSafe, Connection, PgConnection, PgPool, Postgres as Pg, postgres::PgPoolOptions};
 
 use super::{Postgres, postgres_tool};
 
@@ -25,23 +23,12 @@ impl Database {
     pub(super) async fn create_on(addr: SocketAddr) -> Self {
         let name = format!("test_{:012x}", rand::random::<u64>() >> 16);
         let mut server = PgConnection::connect(&url(addr, "postgres")).await.unwrap();
-        sqlx::raw_sql(AssertSqlSafe(format!("CREATE DATABASE {name}")))
-            .execute(&mut server)
-            .await
-            .unwrap();
+        sqlx::raw_sql(AssertSqlSafe(format!("CREATE DATABASE {name}"))).execute(&mut server).await.unwrap();
         server.close().await.unwrap();
 
         let url = url(addr, &name);
-        let pool = PgPoolOptions::new()
-            .max_connections(8)
-            .connect_lazy(&url)
-            .unwrap();
-        Self {
-            name,
-            url,
-            addr,
-            pool,
-        }
+        let pool = PgPoolOptions::new().max_connections(8).connect_lazy(&url).unwrap();
+        Self { name, url, addr, pool }
     }
 
     /// Its URL by way of a proxy or a pooler.
@@ -60,9 +47,7 @@ impl Database {
     where
         T: for<'r> sqlx::Decode<'r, Pg> + sqlx::Type<Pg> + Send + Unpin,
     {
-        let rows = sqlx::query_scalar(AssertSqlSafe(sql))
-            .fetch_all(&self.pool)
-            .await;
+        let rows = sqlx::query_scalar(AssertSqlSafe(sql)).fetch_all(&self.pool).await;
         rows.unwrap_or_else(|error| panic!("{error}\n{sql}"))
     }
 
@@ -71,10 +56,7 @@ impl Database {
     where
         T: for<'r> sqlx::Decode<'r, Pg> + sqlx::Type<Pg> + Send + Unpin,
     {
-        self.column(sql)
-            .await
-            .pop()
-            .unwrap_or_else(|| panic!("no row from {sql}"))
+        self.column(sql).await.pop().unwrap_or_else(|| panic!("no row from {sql}"))
     }
 
     /// `count("outhook.events WHERE tenant = 'acme'")`
@@ -93,12 +75,7 @@ impl Database {
 impl Drop for Database {
     fn drop(&mut self) {
         let mut dropdb = postgres_tool("dropdb");
-        dropdb.args([
-            "--force",
-            "--maintenance-db",
-            &url(self.addr, "postgres"),
-            &self.name,
-        ]);
+        dropdb.args(["--force", "--maintenance-db", &url(self.addr, "postgres"), &self.name]);
         // It waits for a checkpoint, which the next test need not.
         std::thread::spawn(move || dropdb.output());
     }

@@ -8,17 +8,11 @@ use serde_json::Value;
 use super::{Text, wait::PATIENCE};
 
 /// A client that follows no redirect and trusts no certificate.
-#[expect(
-    deprecated,
-    reason = "ring is the provider that outhook itself is built with"
-)]
+#[expect(deprecated, reason = "ring is the provider that outhook itself is built with")]
 pub fn http_client() -> Client {
     static CRYPTO: Once = Once::new();
     CRYPTO.call_once(|| drop(rustls::crypto::ring::default_provider().install_default()));
-    let builder = Client::builder()
-        .no_proxy()
-        .redirect(Policy::none())
-        .timeout(PATIENCE);
+    let builder = Client::builder().no_proxy().redirect(Policy::none()).timeout(PATIENCE);
     builder.tls_certs_only([]).build().unwrap()
 }
 
@@ -33,25 +27,15 @@ pub struct Api {
 
 impl Api {
     pub fn new(url: &str) -> Self {
-        Self {
-            url: url.into(),
-            key: None,
-            client: http_client(),
-        }
+        Self { url: url.into(), key: None, client: http_client() }
     }
 
     pub fn with_key(&self, key: &str) -> Self {
-        Self {
-            key: Some(key.into()),
-            ..self.clone()
-        }
+        Self { key: Some(key.into()), ..self.clone() }
     }
 
     pub fn anonymous(&self) -> Self {
-        Self {
-            key: None,
-            ..self.clone()
-        }
+        Self { key: None, ..self.clone() }
     }
 
     /// As `127.0.0.1:1234`.
@@ -90,9 +74,7 @@ impl Api {
     }
 
     pub async fn send(&self, method: Method, path: &str, body: impl ToString) -> Response {
-        let request = self
-            .request(method, path)
-            .header("content-type", "application/json");
+        let request = self.request(method, path).header("content-type", "application/json");
         Response::of(request.body(body.to_string())).await
     }
 
@@ -107,10 +89,7 @@ impl Api {
                 return items;
             };
             let cursor: String = form_urlencoded::byte_serialize(cursor.as_bytes()).collect();
-            request = format!(
-                "{path}{}cursor={cursor}",
-                if path.contains('?') { '&' } else { '?' }
-            );
+            request = format!("{path}{}cursor={cursor}", if path.contains('?') { '&' } else { '?' });
         }
     }
 }
@@ -131,24 +110,14 @@ impl Response {
     /// For a node that may be gone.
     pub async fn try_of(request: RequestBuilder) -> reqwest::Result<Self> {
         let response = request.send().await?;
-        let (url, status, headers) = (
-            response.url().to_string(),
-            response.status().as_u16(),
-            response.headers().clone(),
-        );
-        Ok(Self {
-            url,
-            status,
-            headers,
-            text: response.text().await?,
-        })
+        let (url, status, headers) =
+            (response.url().to_string(), response.status().as_u16(), response.headers().clone());
+        Ok(Self { url, status, headers, text: response.text().await? })
     }
 
     /// Empty if it is absent.
     pub fn header(&self, name: &str) -> &str {
-        self.headers
-            .get(name)
-            .map_or("", |value| value.to_str().unwrap())
+        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
     }
 
     #[track_caller]
@@ -163,23 +132,14 @@ impl Response {
     #[track_caller]
     pub fn expect(&self, status: u16) -> Value {
         assert_eq!(self.status, status, "{}: {}", self.url, self.text);
-        if self.text.is_empty() {
-            Value::Null
-        } else {
-            self.json()
-        }
+        if self.text.is_empty() { Value::Null } else { self.json() }
     }
 
     /// Expects an RFC 9457 problem with this status, and returns its `detail`.
     #[track_caller]
     pub fn problem(&self, status: u16) -> String {
         let problem = self.expect(status);
-        assert_eq!(
-            self.header("content-type"),
-            "application/problem+json",
-            "{}",
-            self.url
-        );
+        assert_eq!(self.header("content-type"), "application/problem+json", "{}", self.url);
         assert_eq!(problem["status"], status);
         assert_ne!(problem.text("code"), "");
         problem.text("detail")

@@ -28,17 +28,8 @@ impl Postgres {
 
     /// A server of the test's own, to restart, crash or reconfigure.
     pub async fn start() -> Self {
-        let server = Self {
-            home: scratch_dir(),
-            addr: ([127, 0, 0, 1], free_port()).into(),
-        };
-        let options = [
-            "--username=postgres",
-            "--auth=trust",
-            "--encoding=UTF8",
-            "--no-locale",
-            "--no-sync",
-        ];
+        let server = Self { home: scratch_dir(), addr: ([127, 0, 0, 1], free_port()).into() };
+        let options = ["--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync"];
         server.run("initdb", &options).await;
         server.configure(&format!(
             "listen_addresses = '127.0.0.1'\nport = {}\nunix_socket_directories = ''\n\
@@ -65,11 +56,7 @@ impl Postgres {
     /// Appends to `postgresql.conf`. It takes a [`reload`](Self::reload) or a restart.
     pub fn configure(&self, lines: &str) {
         let path = self.data_dir().join("postgresql.conf");
-        writeln!(
-            std::fs::File::options().append(true).open(path).unwrap(),
-            "{lines}"
-        )
-        .unwrap();
+        writeln!(std::fs::File::options().append(true).open(path).unwrap(), "{lines}").unwrap();
     }
 
     /// Puts a file that only the server can read, such as a TLS key, into its data folder.
@@ -106,8 +93,7 @@ impl Postgres {
     }
 
     pub fn log(&self) -> String {
-        String::from_utf8_lossy(&std::fs::read(self.home.path().join("log")).unwrap_or_default())
-            .into()
+        String::from_utf8_lossy(&std::fs::read(self.home.path().join("log")).unwrap_or_default()).into()
     }
 
     fn tool(&self, name: &str) -> Command {
@@ -118,43 +104,30 @@ impl Postgres {
     }
 
     async fn run(&self, name: &str, args: &[&str]) {
-        let output = tokio::process::Command::from(self.tool(name))
-            .args(args)
-            .output()
-            .await
-            .unwrap();
+        let output = tokio::process::Command::from(self.tool(name)).args(args).output().await.unwrap();
         let stderr = String::from_utf8_lossy(&output.stderr);
-        assert!(
-            output.status.success(),
-            "{name} {args:?} failed: {stderr}\n{}",
-            self.log()
-        );
+        assert!(output.status.success(), "{name} {args:?} failed: {stderr}\n{}", self.log());
     }
 }
 
 impl Drop for Postgres {
     fn drop(&mut self) {
-        self.tool("pg_ctl")
-            .args(["stop", "--mode=immediate"])
-            .output()
-            .ok();
+        self.tool("pg_ctl").args(["stop", "--mode=immediate"]).output().ok();
     }
 }
 
 /// One of PostgreSQL's programs, such as `pg_dump`, in the server's version.
 pub fn postgres_tool(name: &str) -> Command {
     static BIN: LazyLock<PathBuf> = LazyLock::new(|| {
-        candidates().find(|dir| dir.join("initdb").exists() && dir.join("postgres").exists()).expect(
-            "the tests need PostgreSQL's programs: `apt install postgresql` or `brew install postgresql@17`",
-        )
+        candidates()
+            .find(|dir| dir.join("initdb").exists() && dir.join("postgres").exists())
+            .expect("the tests need PostgreSQL's programs: `apt install postgresql` or `brew install postgresql@17`")
     });
     command(BIN.join(name))
 }
 
 fn candidates() -> impl Iterator<Item = PathBuf> {
-    let on_path = which::which("initdb")
-        .ok()
-        .and_then(|path| Some(path.canonicalize().ok()?.parent()?.to_owned()));
+    let on_path = which::which("initdb").ok().and_then(|path| Some(path.canonicalize().ok()?.parent()?.to_owned()));
     let configured = Command::new("pg_config").arg("--bindir").output().ok();
     let configured = configured.map(|output| String::from_utf8_lossy(&output.stdout).trim().into());
     let packaged = (14..40).rev().flat_map(|version| {
@@ -165,8 +138,5 @@ fn candidates() -> impl Iterator<Item = PathBuf> {
             format!("/usr/local/opt/postgresql@{version}"),
         ]
     });
-    on_path
-        .into_iter()
-        .chain(configured)
-        .chain(packaged.map(|prefix| Path::new(&prefix).join("bin")))
+    on_path.into_iter().chain(configured).chain(packaged.map(|prefix| Path::new(&prefix).join("bin")))
 }

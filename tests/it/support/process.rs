@@ -18,11 +18,7 @@ pub fn outhook(args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Outhook {
     let dir = scratch_dir();
     let mut command = command(env!("CARGO_BIN_EXE_outhook"));
     // With a home of its own it can never reach the developer's data folder.
-    command
-        .args(args)
-        .current_dir(&dir)
-        .env("HOME", dir.path())
-        .env_remove("XDG_DATA_HOME");
+    command.args(args).current_dir(&dir).env("HOME", dir.path()).env_remove("XDG_DATA_HOME");
     Outhook { command, dir }
 }
 
@@ -72,12 +68,8 @@ impl Process {
 
     fn spawn_in(mut command: Command, dir: TempDir) -> Self {
         let file = |name| File::create(dir.path().join(name)).unwrap();
-        let child = command
-            .stdout(file("stdout"))
-            .stderr(file("stderr"))
-            .spawn();
-        let child =
-            child.unwrap_or_else(|error| panic!("cannot run {:?}: {error}", command.get_program()));
+        let child = command.stdout(file("stdout")).stderr(file("stderr")).spawn();
+        let child = child.unwrap_or_else(|error| panic!("cannot run {:?}: {error}", command.get_program()));
         Self { child, dir }
     }
 
@@ -103,23 +95,15 @@ impl Process {
         eventually(&format!("it prints {marker:?}"), async || {
             let exited = self.exited();
             let stdout = self.stdout();
-            let rest = stdout
-                .split_once(marker)
-                .and_then(|(_, rest)| rest.split_once('\n'));
-            assert!(
-                rest.is_some() || exited.is_none(),
-                "it exited without printing {marker:?}:\n{stdout}"
-            );
+            let rest = stdout.split_once(marker).and_then(|(_, rest)| rest.split_once('\n'));
+            assert!(rest.is_some() || exited.is_none(), "it exited without printing {marker:?}:\n{stdout}");
             rest.map(|(line, _)| line.trim().to_owned())
         })
         .await
     }
 
     pub async fn logged(&self, text: &str) {
-        eventually(&format!("it logs {text:?}"), async || {
-            self.log().contains(text)
-        })
-        .await;
+        eventually(&format!("it logs {text:?}"), async || self.log().contains(text)).await;
     }
 
     pub fn signal(&self, signal: Signal) {
@@ -148,11 +132,7 @@ impl Process {
 
     pub async fn finish_within(&mut self, limit: Duration) -> Output {
         let status = eventually_within(limit, "the process exits", async || self.exited()).await;
-        Output {
-            status,
-            stdout: self.stdout(),
-            stderr: self.log(),
-        }
+        Output { status, stdout: self.stdout(), stderr: self.log() }
     }
 
     fn read(&self, name: &str) -> String {
@@ -166,11 +146,7 @@ impl Drop for Process {
         if std::thread::panicking() {
             let log = self.log();
             let lines: Vec<_> = log.lines().collect();
-            eprintln!(
-                "--- process {} ---\n{}",
-                self.pid(),
-                lines[lines.len().saturating_sub(25)..].join("\n")
-            );
+            eprintln!("--- process {} ---\n{}", self.pid(), lines[lines.len().saturating_sub(25)..].join("\n"));
         }
     }
 }
@@ -186,26 +162,14 @@ impl Output {
     /// Expects exit code 0, and returns standard output.
     #[track_caller]
     pub fn success(self) -> String {
-        assert!(
-            self.status.success(),
-            "{}\n{}\n{}",
-            self.status,
-            self.stdout,
-            self.stderr
-        );
+        assert!(self.status.success(), "{}\n{}\n{}", self.status, self.stdout, self.stderr);
         self.stdout
     }
 
     /// Expects a refusal, not a panic or a signal, and returns standard error.
     #[track_caller]
     pub fn failure(self) -> String {
-        assert!(
-            matches!(self.status.code(), Some(1 | 2)),
-            "{}\n{}\n{}",
-            self.status,
-            self.stdout,
-            self.stderr
-        );
+        assert!(matches!(self.status.code(), Some(1 | 2)), "{}\n{}\n{}", self.status, self.stdout, self.stderr);
         self.stderr
     }
 }

@@ -34,11 +34,7 @@ impl Proxy {
                 while connections.try_join_next().is_some() {}
             }
         });
-        Self {
-            addr,
-            network,
-            _server: AbortOnDropHandle::new(server),
-        }
+        Self { addr, network, _server: AbortOnDropHandle::new(server) }
     }
 
     /// Holds back every byte, and closes nothing. New connections are accepted and held too.
@@ -57,19 +53,13 @@ impl Proxy {
     }
 }
 
-async fn forward(
-    mut client: TcpStream,
-    target: SocketAddr,
-    mut network: watch::Receiver<Network>,
-) -> io::Result<()> {
+async fn forward(mut client: TcpStream, target: SocketAddr, mut network: watch::Receiver<Network>) -> io::Result<()> {
     let cuts = network.borrow().cuts;
     let mut copying = std::pin::pin!(async {
         let mut server = TcpStream::connect(target).await?;
         client.set_nodelay(true)?;
         server.set_nodelay(true)?;
-        tokio::io::copy_bidirectional(&mut client, &mut server)
-            .await
-            .map(drop)
+        tokio::io::copy_bidirectional(&mut client, &mut server).await.map(drop)
     });
     loop {
         let now = *network.borrow_and_update();

@@ -37,9 +37,7 @@ pub struct Request {
 impl Request {
     /// Empty if it is absent.
     pub fn header(&self, name: &str) -> &str {
-        self.headers
-            .get(name)
-            .map_or("", |value| value.to_str().unwrap())
+        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
     }
 
     pub fn id(&self) -> String {
@@ -52,10 +50,7 @@ impl Request {
 
     /// The verdict of the Standard Webhooks library.
     pub fn is_signed_by(&self, secret: &str) -> bool {
-        standardwebhooks::Webhook::new(secret)
-            .unwrap()
-            .verify(self.body.as_bytes(), &self.headers)
-            .is_ok()
+        standardwebhooks::Webhook::new(secret).unwrap().verify(self.body.as_bytes(), &self.headers).is_ok()
     }
 }
 
@@ -98,30 +93,13 @@ impl Receiver {
         Self::listen(Box::new(|_| 200.into()), Some(acceptor)).await
     }
 
-    async fn listen(
-        script: Box<dyn FnMut(&Request) -> Answer + Send>,
-        tls: Option<TlsAcceptor>,
-    ) -> Self {
+    async fn listen(script: Box<dyn FnMut(&Request) -> Answer + Send>, tls: Option<TlsAcceptor>) -> Self {
         let socket = loopback_socket();
         let addr = socket.local_addr().unwrap();
-        let url = format!(
-            "{}://{addr}/hook",
-            if tls.is_some() { "https" } else { "http" }
-        );
-        let state = Arc::new(Mutex::new(State {
-            script,
-            requests: Vec::new(),
-            connections: 0,
-            open: 0,
-            most_open: 0,
-        }));
+        let url = format!("{}://{addr}/hook", if tls.is_some() { "https" } else { "http" });
+        let state = Arc::new(Mutex::new(State { script, requests: Vec::new(), connections: 0, open: 0, most_open: 0 }));
         let server = tokio::spawn(accept(socket.listen(4096).unwrap(), tls, state.clone()));
-        Self {
-            url,
-            addr,
-            state,
-            _server: AbortOnDropHandle::new(server),
-        }
+        Self { url, addr, state, _server: AbortOnDropHandle::new(server) }
     }
 
     /// Gives this answer from now on.
@@ -136,10 +114,7 @@ impl Receiver {
 
     /// Waits for at least `count` requests, and returns all, in order of arrival.
     pub async fn requests(&self, count: usize) -> Vec<Request> {
-        eventually(&format!("{count} requests arrive"), async || {
-            self.count() >= count
-        })
-        .await;
+        eventually(&format!("{count} requests arrive"), async || self.count() >= count).await;
         self.received()
     }
 
@@ -160,12 +135,7 @@ impl Receiver {
 
     /// The ids that it has answered with 2xx.
     pub fn accepted(&self) -> BTreeSet<String> {
-        self.state()
-            .requests
-            .iter()
-            .filter(|request| request.accepted)
-            .map(Request::id)
-            .collect()
+        self.state().requests.iter().filter(|request| request.accepted).map(Request::id).collect()
     }
 
     /// Expects one request for each of these ids, and no other.
@@ -224,10 +194,7 @@ async fn accept(listener: TcpListener, tls: Option<TlsAcceptor>, state: Arc<Mute
     }
 }
 
-async fn serve(
-    stream: impl AsyncRead + AsyncWrite + Unpin,
-    state: &Mutex<State>,
-) -> anyhow::Result<()> {
+async fn serve(stream: impl AsyncRead + AsyncWrite + Unpin, state: &Mutex<State>) -> anyhow::Result<()> {
     let mut stream = BufReader::new(stream);
     loop {
         let request = read_request(&mut stream).await?;
@@ -261,29 +228,16 @@ async fn read_request(stream: &mut BufReader<impl AsyncRead + Unpin>) -> anyhow:
         anyhow::ensure!(stream.read_line(&mut head).await? > 0);
     }
     let mut lines = head.lines();
-    let mut start = lines
-        .next()
-        .context("request line")?
-        .split(' ')
-        .map(String::from);
+    let mut start = lines.next().context("request line")?.split(' ').map(String::from);
     let (method, path) = start.next().zip(start.next()).context("method and path")?;
     let mut headers = HeaderMap::new();
     for (name, value) in lines.filter_map(|line| line.split_once(':')) {
         headers.append(name.parse::<HeaderName>()?, value.trim().parse()?);
     }
-    let length = headers
-        .get("content-length")
-        .map_or(Ok("0"), |length| length.to_str())?;
+    let length = headers.get("content-length").map_or(Ok("0"), |length| length.to_str())?;
     let mut body = vec![0; length.parse()?];
     stream.read_exact(&mut body).await?;
-    Ok(Request {
-        method,
-        path,
-        headers,
-        body: String::from_utf8(body)?,
-        at: Instant::now(),
-        accepted: false,
-    })
+    Ok(Request { method, path, headers, body: String::from_utf8(body)?, at: Instant::now(), accepted: false })
 }
 
 /// A port that refuses connections, and that nobody else can take.
@@ -297,11 +251,7 @@ impl ClosedPort {
     pub fn reserve() -> Self {
         let socket = loopback_socket();
         let addr = socket.local_addr().unwrap();
-        Self {
-            url: format!("http://{addr}/hook"),
-            addr,
-            _socket: socket,
-        }
+        Self { url: format!("http://{addr}/hook"), addr, _socket: socket }
     }
 }
 

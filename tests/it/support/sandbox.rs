@@ -38,23 +38,13 @@ static SANDBOX: LazyLock<Sandbox> = LazyLock::new(|| {
     let root = open_dir(&std::env::temp_dir(), "outhook-test-").keep();
     let group_leader = waiting_for_our_end(&mut Command::new("cat"));
     let _watchdog = waiting_for_our_end(
-        Command::new("sh")
-            .args(["-c", WATCHDOG, "watchdog"])
-            .arg(&root)
-            .arg(group_leader.id().to_string()),
+        Command::new("sh").args(["-c", WATCHDOG, "watchdog"]).arg(&root).arg(group_leader.id().to_string()),
     );
-    Sandbox {
-        root,
-        group_leader,
-        _watchdog,
-    }
+    Sandbox { root, group_leader, _watchdog }
 });
 
 fn waiting_for_our_end(command: &mut Command) -> Child {
-    command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null());
+    command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
     command.process_group(0).spawn().unwrap()
 }
 
@@ -73,15 +63,10 @@ pub fn scratch_dir() -> TempDir {
 /// A command that cannot outlive the tests, and sees none of the developer's own settings.
 pub fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
-    command
-        .process_group(SANDBOX.group_leader.id().cast_signed())
-        .stdin(Stdio::null());
+    command.process_group(SANDBOX.group_leader.id().cast_signed()).stdin(Stdio::null());
     for (name, _) in std::env::vars_os() {
         let ours = ["OUTHOOK_", "DATABASE_URL", "PG", "OTEL_", "RUST_LOG"];
-        if ours
-            .iter()
-            .any(|prefix| name.to_string_lossy().starts_with(prefix))
-        {
+        if ours.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
             command.env_remove(name);
         }
     }
@@ -93,9 +78,7 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
 pub fn unprivileged(command: &mut Command, home: &Path) {
     command.current_dir(home);
     if Uid::effective().is_root() {
-        let nobody = User::from_name("nobody")
-            .unwrap()
-            .expect("the user `nobody`");
+        let nobody = User::from_name("nobody").unwrap().expect("the user `nobody`");
         nix::unistd::chown(home, Some(nobody.uid), Some(nobody.gid)).unwrap();
         command.uid(nobody.uid.as_raw()).gid(nobody.gid.as_raw());
     }

@@ -10,9 +10,7 @@ pub trait Text {
     /// A field that must be an RFC 3339 time.
     #[track_caller]
     fn time(&self, field: &str) -> DateTime<Utc> {
-        DateTime::parse_from_rfc3339(&self.text(field))
-            .unwrap()
-            .into()
+        DateTime::parse_from_rfc3339(&self.text(field)).unwrap().into()
     }
 }
 

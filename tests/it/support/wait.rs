@@ -30,21 +30,14 @@ pub async fn eventually<C: Check>(what: &str, check: impl AsyncFnMut() -> C) -> 
     eventually_within(PATIENCE, what, check).await
 }
 
-pub async fn eventually_within<C: Check>(
-    limit: Duration,
-    what: &str,
-    mut check: impl AsyncFnMut() -> C,
-) -> C::Value {
+pub async fn eventually_within<C: Check>(limit: Duration, what: &str, mut check: impl AsyncFnMut() -> C) -> C::Value {
     let started = Instant::now();
     loop {
         if let Some(value) = check().await.passed() {
             return value;
         }
         let waited = started.elapsed();
-        assert!(
-            waited < limit,
-            "gave up after {limit:?} waiting until {what}"
-        );
+        assert!(waited < limit, "gave up after {limit:?} waiting until {what}");
         let pause = (waited / 8).clamp(Duration::from_millis(5), Duration::from_millis(200));
         tokio::time::sleep(pause).await;
     }
