@@ -254,7 +254,9 @@ BEGIN
         SELECT q.*, q.due_at <= now() AND count(*) OVER upto <= r.max_count
                                       AND sum(q.size) OVER upto <= r.max_bytes AS taken
         FROM outhook.queue q
-        WHERE q.endpoint = r.endpoint AND (q.due_at, q.event) >= (r.from_due_at, r.from_event)
+        -- The planner cannot tell from the comparison alone that `queue_lanes` has all these rows.
+        WHERE q.endpoint = r.endpoint AND q.due_at IS NOT NULL
+          AND (q.due_at, q.event) >= (r.from_due_at, r.from_event)
         WINDOW upto AS (ORDER BY q.due_at, q.event ROWS UNBOUNDED PRECEDING)
         ORDER BY q.due_at, q.event
         LIMIT r.max_count + 1

@@ -187,7 +187,7 @@ impl EventType {
 impl TypePattern {
     /// The same pattern for SQL's `LIKE`.
     pub fn to_like(&self) -> String {
-        self.0.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_").replace('*', "%")
+        self.as_str().replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_").replace('*', "%")
     }
 }
 

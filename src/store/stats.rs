@@ -71,7 +71,6 @@ pub struct Bucket {
 pub struct EndpointStats {
     pub pending: i64,
     pub parked: i64,
-    pub attempts: i64,
     pub success_rate: Option<f64>,
     pub mean_latency_ms: Option<f64>,
 }
@@ -79,7 +78,6 @@ pub struct EndpointStats {
 /// An endpoint that is disabled, failing or has parked deliveries.
 #[derive(FromRow)]
 pub struct Trouble {
-    pub key: i64,
     pub tenant: TenantId,
     pub id: EndpointId,
     pub url: String,
@@ -181,7 +179,6 @@ pub async fn series(db: &Db, keys: &[i64], bucket_seconds: i32, count: i32) -> s
 pub async fn of_endpoints(db: &Db, keys: &[i64]) -> sqlx::Result<Vec<EndpointStats>> {
     sqlx::query_as(
         "SELECT coalesce(t.pending, 0) AS pending, coalesce(t.parked, 0) AS parked,
-                coalesce(day.attempts, 0)::bigint AS attempts,
                 (day.delivered / day.attempts)::float8 AS success_rate,
                 (day.duration_ms / day.attempts)::float8 AS mean_latency_ms
          FROM unnest($1::bigint[]) WITH ORDINALITY page (key)
@@ -202,7 +199,7 @@ pub async fn of_endpoints(db: &Db, keys: &[i64]) -> sqlx::Result<Vec<EndpointSta
 /// Those that take nothing now come first, and among equals those that have missed the most.
 pub async fn in_trouble(db: &Db, tenant: Option<&TenantId>, limit: i64) -> sqlx::Result<Vec<Trouble>> {
     sqlx::query_as(
-        "SELECT e.key, e.tenant, e.id, e.url, e.status, e.disabled_reason, h.failing_since, h.last_error,
+        "SELECT e.tenant, e.id, e.url, e.status, e.disabled_reason, h.failing_since, h.last_error,
                 coalesce(t.pending, 0) AS pending, coalesce(t.parked, 0) AS parked
          FROM outhook.endpoints e
          LEFT JOIN outhook.endpoint_health h ON h.endpoint = e.key

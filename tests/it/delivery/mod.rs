@@ -2,6 +2,7 @@
 
 mod addresses;
 mod answers;
+mod backlog;
 mod breaker;
 mod dedupe;
 mod fairness;

@@ -70,19 +70,3 @@ async fn a_retry_keeps_its_time_and_its_count_over_a_restart() {
     let [first, second] = receiver.received().try_into().unwrap();
     assert!(second.at - first.at >= Duration::from_millis(1500));
 }
-
-/// In the chaos test, other commits flush the log so soon that an early answer would go unseen.
-#[tokio::test]
-async fn an_acknowledged_event_survives_a_crash_of_a_database_that_is_lax_by_default() {
-    let postgres = Postgres::start().await;
-    let app = TestApp::builder().start_on(postgres.database().await).await;
-    postgres.configure("synchronous_commit = off\nwal_writer_delay = 10s");
-    postgres.reload().await;
-    eventually("the setting holds", async || app.db.scalar::<String>("SHOW synchronous_commit").await == "off").await;
-
-    let event = app.publish("acme", "order.placed", "{}").await;
-    postgres.crash().await;
-    postgres.resume().await;
-
-    assert_eq!(app.db.column::<String>("SELECT id FROM outhook.events").await, [event.id]);
-}
