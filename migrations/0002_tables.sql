@@ -72,7 +72,6 @@ CREATE TABLE outhook.endpoints (
 );
 CREATE UNIQUE INDEX endpoints_live ON outhook.endpoints (tenant, id) WHERE status <> 'deleted';
 CREATE INDEX endpoints_deleted ON outhook.endpoints (tenant, id) WHERE status = 'deleted';
-CREATE INDEX endpoints_ordered ON outhook.endpoints (tenant) WHERE ordered;
 CREATE INDEX endpoints_untidy ON outhook.endpoints (key) WHERE untidy;
 
 -- A row for each endpoint that is failing or whose circuit is not closed. It is apart from

@@ -1,12 +1,18 @@
 //! The one way in for events, from the API and the relay alike.
 
+use std::time::Instant;
+
 use tokio::sync::{mpsc, oneshot};
 
 use crate::{
-    dispatch::Lanes,
+    dispatch::{Fresh, Lanes},
     domain::{NewEvent, Timestamp},
     error::{Error, Result},
-    store::{self, Db, ingest::Fact, lanes::Wakeup},
+    store::{
+        self, Db,
+        ingest::{Fact, Row},
+        lanes::Job,
+    },
     telemetry::Metrics,
 };
 
@@ -61,34 +67,43 @@ impl Ingest {
         if events.is_empty() {
             return Ok(vec![]);
         }
+        let asked = Instant::now();
         let rows = store::ingest::ingest(&self.db, events, all_or_nothing, self.lanes.process()).await?;
+        let now = rows.iter().find(|row| row.outcome == Fact::Now).and_then(|row| row.at).unwrap_or_default();
 
-        let mut facts = vec![(Fact::Conflict, Receipt::default()); events.len()];
-        let (mut wakeups, mut now) = (Vec::with_capacity(rows.len()), None);
+        let mut receipts = vec![(None, Receipt { created_at: now, ..Receipt::default() }); events.len()];
+        let mut fresh = Vec::with_capacity(rows.len());
         for row in rows {
-            let (fact, receipt) = &mut facts[row.ordinal as usize - 1];
+            let Some(index) = row.ordinal.map(|ordinal| ordinal as usize - 1) else { continue };
+            let (taken, receipt) = &mut receipts[index];
             match row.outcome {
-                Fact::Stored | Fact::Repeated | Fact::Conflict => {
-                    (*fact, receipt.created_at) = (row.outcome, row.at.unwrap_or_default())
-                }
-                Fact::Queued | Fact::Existing => receipt.delivery_count += 1,
+                Fact::Ready | Fact::InLine | Fact::Parked | Fact::Existing => receipt.delivery_count += 1,
                 Fact::Skipped => receipt.deduplicated = true,
+                Fact::Repeated | Fact::Conflict => {
+                    (*taken, receipt.created_at) = (Some(row.outcome), row.at.unwrap_or(now))
+                }
+                Fact::Now => {}
             }
-            match (row.outcome, row.endpoint) {
-                (Fact::Stored, _) => now = row.at,
-                (Fact::Queued, Some(endpoint)) => wakeups.push(Wakeup { endpoint, due_at: row.at }),
-                _ => {}
+            if let Row {
+                outcome: Fact::Ready | Fact::InLine,
+                event: Some(event),
+                endpoint: Some(endpoint),
+                at: Some(due_at),
+                ..
+            } = row
+            {
+                fresh.push(Fresh { endpoint, event, due_at, job: (row.outcome == Fact::Ready).then_some(index) });
             }
         }
-        self.lanes.wake(wakeups, now);
-        self.metrics.published(facts.iter().filter(|(fact, _)| *fact == Fact::Stored).count());
+        self.lanes.offer(fresh, || events.iter().map(|event| Job::first(event, now)).collect(), asked, now);
+        self.metrics.published(receipts.iter().filter(|(taken, _)| taken.is_none()).count());
 
-        let outcome = |(fact, receipt)| match fact {
-            Fact::Stored => Outcome::Stored(receipt),
-            Fact::Repeated => Outcome::Repeated(receipt),
-            _ => Outcome::Conflict,
+        let outcome = |(taken, receipt)| match taken {
+            None => Outcome::Stored(receipt),
+            Some(Fact::Repeated) => Outcome::Repeated(receipt),
+            Some(_) => Outcome::Conflict,
         };
-        Ok(facts.into_iter().map(outcome).collect())
+        Ok(receipts.into_iter().map(outcome).collect())
     }
 }
 

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
-use sqlx::postgres::PgPoolOptions;
-use sqlx::{AssertSqlSafe, Connection, PgConnection, PgPool, PgTransaction};
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgConnection, PgPool, PgTransaction};
 use tempfile::TempDir;
 use url::Url;
 
@@ -64,7 +64,10 @@ impl Host {
         let kept = self.url.query_pairs().filter(|(name, _)| name != "dbname");
         url.query_pairs_mut().clear().extend_pairs(kept);
         let pool = PgPoolOptions::new().test_before_acquire(false);
-        Ok(Database { pool: pool.connect(url.as_str()).await?, url: url.into() })
+        Ok(Database {
+            pool: pool.connect_with(url.as_str().parse::<PgConnectOptions>()?.disable_statement_logging()).await?,
+            url: url.into(),
+        })
     }
 
     /// Keeps the writes of a scenario's set-up out of its figures, on a server that is ours.

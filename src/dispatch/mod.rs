@@ -8,6 +8,7 @@ mod attempt;
 mod breaker;
 mod clock;
 mod handover;
+mod hints;
 mod lane;
 mod lookout;
 mod reader;
@@ -20,52 +21,15 @@ mod upkeep;
 
 use std::{sync::Arc, time::Duration};
 
+pub use hints::{Fresh, Lanes};
 use serde::Serialize;
 pub use shares::Load;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use self::scheduler::Scheduler;
-use crate::{
-    cluster::Cluster,
-    domain::{Timestamp, keyring::Keyring},
-    outbound::Sender,
-    store::{Db, lanes::Wakeup},
-    telemetry::Metrics,
-};
-
-/// Tells this node's dispatcher what it would otherwise learn from the database a moment later.
-#[derive(Clone)]
-pub struct Lanes {
-    process: Uuid,
-    hints: mpsc::UnboundedSender<Hint>,
-}
-
-struct Hint {
-    wakeups: Vec<Wakeup>,
-    /// A time that the database's clock has reached.
-    now: Option<Timestamp>,
-}
-
-impl Lanes {
-    /// The endpoint, or any of its deliveries, has changed.
-    pub fn changed(&self, endpoint: i64) {
-        self.wake(vec![Wakeup { endpoint, due_at: None }], None);
-    }
-
-    pub fn wake(&self, wakeups: Vec<Wakeup>, now: Option<Timestamp>) {
-        if !wakeups.is_empty() {
-            // Nobody listens once the node is stopping.
-            let _ = self.hints.send(Hint { wakeups, now });
-        }
-    }
-
-    /// Marks the wake-ups that this process has been told of already.
-    pub fn process(&self) -> Uuid {
-        self.process
-    }
-}
+use self::{hints::Hint, scheduler::Scheduler};
+use crate::{cluster::Cluster, domain::keyring::Keyring, outbound::Sender, store::Db, telemetry::Metrics};
 
 pub struct Services {
     pub db: Db,
@@ -93,8 +57,8 @@ pub struct Dispatcher {
 
 impl Dispatcher {
     pub fn new(services: Services) -> (Self, Lanes) {
-        let (process, (sender, hints)) = (Uuid::new_v4(), mpsc::unbounded_channel());
-        (Self { services: Arc::new(services), process, hints }, Lanes { process, hints: sender })
+        let (lanes, hints) = Lanes::new();
+        (Self { services: Arc::new(services), process: lanes.process(), hints }, lanes)
     }
 
     /// Delivers, term after term, until `stop`. Open attempts then have `grace` to be recorded.

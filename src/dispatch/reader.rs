@@ -28,6 +28,8 @@ pub struct Reader {
     reading: Vec<i64>,
     /// Some lane wants more than it was given.
     pub refused: bool,
+    /// What lanes may take without a read until the next division.
+    spare: Load,
 }
 
 impl Reader {
@@ -37,6 +39,15 @@ impl Reader {
 
     pub fn is_reading(&self) -> bool {
         !self.reading.is_empty()
+    }
+
+    /// Grants one delivery of this size out of turn, if nobody could miss the room.
+    pub fn spare(&mut self, bytes: usize) -> bool {
+        let enough = self.spare.count > 0 && self.spare.bytes >= bytes;
+        if enough {
+            self.spare = Load { count: self.spare.count - 1, bytes: self.spare.bytes - bytes };
+        }
+        enough
     }
 
     pub fn read_if_wanted(&mut self, routes: &mut HashMap<i64, Route>, tasks: &Tasks, now: Now) {
@@ -50,6 +61,7 @@ impl Reader {
             lane.is_some()
         });
         self.refused = lanes.iter().any(|(.., demand)| demand.want > 0);
+        self.spare = shares::spare(lanes.iter().map(|(.., demand)| demand), tasks.services.capacity);
         if !self.refused {
             return;
         }

@@ -8,7 +8,7 @@ use std::{
 use super::{
     breaker::Breaker,
     clock::Now,
-    lane::{Lane, Limits},
+    lane::{Lane, Limits, Position},
     shares::Demand,
 };
 use crate::{
@@ -51,6 +51,8 @@ pub struct Route {
     pub halted: bool,
     untidy: bool,
     tidying: bool,
+    /// When it was made, or last told of a change.
+    changed_at: Instant,
     pub timer: Option<Instant>,
     pub last_read: Instant,
     /// Whether it was failing, and its circuit, as last stored.
@@ -67,6 +69,7 @@ impl Route {
             halted,
             untidy: false,
             tidying: false,
+            changed_at: now.instant,
             timer: None,
             last_read: now.instant,
             stored_health: (false, Circuit::Closed, now.instant),
@@ -75,11 +78,11 @@ impl Route {
     }
 
     /// Anything about the endpoint or its deliveries may have changed.
-    pub fn invalidate(&mut self) {
+    pub fn invalidate(&mut self, now: Now) {
         if self.knowledge == Knowledge::Closed {
             self.destination = None;
         }
-        self.knowledge = Knowledge::Stale;
+        (self.knowledge, self.changed_at) = (Knowledge::Stale, now.instant);
         self.lane.halt();
         self.lane.hint(Timestamp::UNIX_EPOCH);
     }
@@ -134,6 +137,12 @@ impl Route {
             Some(destination) if !halted && self.knowledge == Knowledge::Active => self.lane.allow(destination.limits),
             _ => self.lane.halt(),
         }
+    }
+
+    /// Whether to take, unread, a delivery that was committed some time after `asked`. Before the
+    /// route was made another node may have sent it, and a change may have been its discard.
+    pub fn would_take(&self, position: Position, asked: Instant, now: Now) -> bool {
+        self.changed_at < asked && self.lane.would_take(position, now)
     }
 
     /// `None` if it neither holds nor wants anything.

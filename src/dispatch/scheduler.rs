@@ -12,10 +12,12 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Hint, Services, Tally,
+    Services, Tally,
     attempt::attempt,
     clock::{Clock, Now},
     handover::Handover,
+    hints::{Fresh, Hint, Offer},
+    lane::{Position, Row},
     reader::Reader,
     recorder::{Finished, Recorded, Recorder},
     route::Route,
@@ -137,11 +139,33 @@ impl Scheduler {
         self.recorder.tally
     }
 
-    fn take_hint(&mut self, Hint { wakeups, now }: Hint) {
-        if let Some(time) = now {
-            self.clock.observe(time, None);
+    fn take_hint(&mut self, hint: Hint) {
+        match hint {
+            Hint::Changed(endpoint) => self.wake([Wakeup { endpoint, due_at: None }]),
+            Hint::Offer(offer) => self.take_offer(offer),
         }
-        self.wake(wakeups);
+    }
+
+    /// What no lane takes as it is becomes a wake-up, and is read in its turn.
+    fn take_offer(&mut self, Offer { deliveries, jobs, asked, now, .. }: Offer) {
+        self.clock.observe(now, None);
+        let (now, mut declined) = (self.clock.now(), Vec::new());
+        for Fresh { endpoint, event, due_at, job } in deliveries {
+            let position = Position { due_at, event };
+            if let Some(job) = job.and_then(|index| jobs.get(index))
+                && let Some(route) = self.routes.get_mut(&endpoint)
+                && route.would_take(position, asked, now)
+                && let size = job.message.payload.bytes().len()
+                && self.reader.spare(size)
+            {
+                route.lane.take(Row { position, size, line: None, job: Some(job.clone()) });
+                route.last_read = now.instant;
+                self.touched.insert(endpoint);
+            } else {
+                declined.push(Wakeup { endpoint, due_at: Some(due_at) });
+            }
+        }
+        self.wake(declined);
     }
 
     fn take_report(&mut self, report: Report) {
@@ -210,7 +234,7 @@ impl Scheduler {
                 self.routes.entry(endpoint).or_insert_with(|| Route::new(now, self.handover.is_leaving(endpoint)));
             match due_at {
                 Some(due_at) => route.lane.hint(due_at),
-                None => route.invalidate(),
+                None => route.invalidate(now),
             }
             self.touched.insert(endpoint);
         }

@@ -108,6 +108,18 @@ pub fn divide(demands: &[Demand], capacity: Load, batch: Load) -> Vec<usize> {
     grants
 }
 
+/// What is left of the first half of the capacity, were all demands met. While there is any, no
+/// lane waits for another, so it can go to whoever comes first.
+pub fn spare<'a>(demands: impl Iterator<Item = &'a Demand>, capacity: Load) -> Load {
+    let claimed = demands.fold(Load::default(), |sum, demand| {
+        sum + demand.load + Load { count: demand.want, bytes: demand.want * demand.row_size }
+    });
+    Load {
+        count: (capacity.count / 2).saturating_sub(claimed.count),
+        bytes: (capacity.bytes / 2).saturating_sub(claimed.bytes),
+    }
+}
+
 /// A tenant may hold a 64th of what is left of the reserve, so each that stalls takes less of it.
 fn admits(used: usize, own: usize, cost: usize, capacity: usize) -> bool {
     used + cost <= capacity - capacity / 4 || (used + cost <= capacity && own <= (capacity - used) / 64)

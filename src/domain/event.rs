@@ -72,7 +72,11 @@ impl NewEvent {
             let cause = format!("is {size} bytes, and the limit is {} (OUTHOOK_MAX_PAYLOAD)", limits.max_payload);
             return Err(Invalid::new("payload", cause).with_code(Invalid::TOO_LARGE));
         }
-        Invalid::unless(self.payload.depth() <= MAX_DEPTH, "payload", "is nested deeper than the limit of 128")?;
+        Invalid::unless(
+            !self.payload.is_nested_deeper_than(MAX_DEPTH),
+            "payload",
+            "is nested deeper than the limit of 128",
+        )?;
         Invalid::unless(!self.event_type.is_reserved(), "type", "must not start with \"outhook.\", which is reserved")?;
         let channels = self.channels.as_ref().map_or(0, Vec::len);
         Invalid::unless(channels <= MAX_CHANNELS, "channels", "has more than the limit of 100")

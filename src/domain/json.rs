@@ -34,8 +34,13 @@ impl Payload {
         &self.0
     }
 
+    pub fn is_nested_deeper_than(&self, limit: usize) -> bool {
+        // Counting brackets is many times faster than following strings, and nearly always settles it.
+        self.0.iter().filter(|byte| matches!(byte, b'[' | b'{')).count() > limit && self.depth() > limit
+    }
+
     /// How many arrays and objects enclose the most deeply nested value.
-    pub fn depth(&self) -> usize {
+    fn depth(&self) -> usize {
         let (mut depth, mut deepest, mut in_string) = (0_usize, 0, false);
         let mut bytes = self.0.iter();
         while let Some(byte) = bytes.next() {

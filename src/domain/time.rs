@@ -5,11 +5,11 @@ use serde::{Deserialize, Deserializer, de::Error};
 
 pub type Timestamp = DateTime<Utc>;
 
-/// Reads RFC 3339, and only years that it can write back.
+/// Reads RFC 3339, and only years that it can write back. It keeps microseconds, as PostgreSQL does.
 pub fn parse(text: &str) -> Result<Timestamp, &'static str> {
     DateTime::parse_from_rfc3339(text)
         .ok()
-        .map(|time| time.to_utc())
+        .and_then(|time| DateTime::from_timestamp_micros(time.timestamp_micros()))
         .filter(|time| (1..=9999).contains(&time.year()))
         .ok_or("must be an RFC 3339 time, such as 2030-01-31T09:00:00Z")
 }

@@ -5,12 +5,13 @@ use uuid::Uuid;
 use super::{Db, sqlstate};
 use crate::domain::{NewEvent, Timestamp};
 
-/// One fact about one event of a batch; see `outhook.ingest`.
+/// One fact about a batch; see `outhook.ingest`.
 #[derive(sqlx::FromRow)]
 pub struct Row {
-    /// Counts from 1.
-    pub ordinal: i32,
+    /// Of the event that it is about, counting from 1.
+    pub ordinal: Option<i32>,
     pub outcome: Fact,
+    pub event: Option<i64>,
     pub endpoint: Option<i64>,
     pub at: Option<Timestamp>,
 }
@@ -18,12 +19,14 @@ pub struct Row {
 #[derive(Clone, Copy, PartialEq, sqlx::Type)]
 #[sqlx(type_name = "text", rename_all = "snake_case")]
 pub enum Fact {
-    Stored,
+    Now,
+    Ready,
+    InLine,
+    Parked,
+    Skipped,
     Repeated,
     Conflict,
-    Queued,
     Existing,
-    Skipped,
 }
 
 pub async fn ingest(db: &Db, events: &[NewEvent], all_or_nothing: bool, process: Uuid) -> sqlx::Result<Vec<Row>> {

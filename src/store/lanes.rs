@@ -5,7 +5,8 @@ use uuid::Uuid;
 
 use super::{Db, endpoints::Stored, sqlstate};
 use crate::domain::{
-    Attempt, Circuit, EventId, EventType, Label, Next, ParkedReason, Payload, RetryPolicy, Timestamp, Traceparent,
+    Attempt, Circuit, EventId, EventType, Label, NewEvent, Next, ParkedReason, Payload, RetryPolicy, Timestamp,
+    Traceparent,
 };
 
 /// An endpoint as its lane needs it.
@@ -52,7 +53,7 @@ pub struct Queued {
 }
 
 /// A due delivery, with all that it takes to attempt it.
-#[derive(FromRow)]
+#[derive(Clone, FromRow)]
 pub struct Job {
     pub attempt_count: i32,
     pub attempt_base: i32,
@@ -64,8 +65,31 @@ pub struct Job {
     pub message: Message,
 }
 
+impl Job {
+    /// What [`read`] would return for a delivery of an event that has just been stored.
+    pub fn first(event: &NewEvent, created_at: Timestamp) -> Self {
+        Self {
+            attempt_count: 0,
+            attempt_base: 0,
+            version: 0,
+            in_line: false,
+            ordering_key: None,
+            retry: event.retry.clone(),
+            message: Message {
+                id: event.id.clone(),
+                event_type: event.event_type.clone(),
+                payload: event.payload.clone(),
+                correlation_id: event.correlation_id.clone(),
+                causation_id: event.causation_id.clone(),
+                traceparent: event.traceparent.clone(),
+                occurred_at: event.occurred_at.unwrap_or(created_at),
+            },
+        }
+    }
+}
+
 /// The part of an event that a receiver gets.
-#[derive(FromRow)]
+#[derive(Clone, FromRow)]
 pub struct Message {
     pub id: EventId,
     #[sqlx(rename = "type")]

@@ -62,6 +62,8 @@ pub struct Lane<J> {
     unread: Option<Position>,
     /// Where the read that is under way began, unless its rows are no longer wanted.
     reading: Option<Position>,
+    /// No read has ever returned a later event.
+    newest_read: i64,
     ready: VecDeque<Row<J>>,
     /// Oldest first.
     open: Vec<Open>,
@@ -83,6 +85,7 @@ impl<J> Lane<J> {
             breaker: Breaker::default(),
             unread: None,
             reading: None,
+            newest_read: 0,
             ready: VecDeque::new(),
             open: Vec::new(),
             held: HashMap::new(),
@@ -130,15 +133,36 @@ impl<J> Lane<J> {
             return 0;
         };
         let (window, interval) = (self.breaker.window(limits.max_concurrency), self.interval(limits));
-        // A quick receiver would otherwise sit idle during each read.
-        let prefetch =
-            if self.is_slow(now) || self.breaker.circuit() != Circuit::Closed { 0 } else { 3 * window.max(8) };
+        let prefetch = self.prefetch(window, now);
         if self.ready.len() > prefetch / 2 || self.turn(limits).is_some_and(|turn| turn > now.instant + READ_AHEAD) {
             return 0;
         }
         let room = (window + prefetch).saturating_sub(self.load().count).min(self.appetite);
         let paced = READ_AHEAD.as_nanos().checked_div(interval.as_nanos());
         paced.map_or(room, |turns| room.min((turns as usize + 1).saturating_sub(self.ready.len())))
+    }
+
+    /// A quick receiver would otherwise sit idle during each read.
+    fn prefetch(&self, window: usize, now: Now) -> usize {
+        if self.is_slow(now) || self.breaker.circuit() != Circuit::Closed { 0 } else { 3 * window.max(8) }
+    }
+
+    /// Whether it is keeping up, and can [take](Self::take) a new delivery without reading it. One
+    /// that a read may have returned already could be sent and settled by now.
+    pub fn would_take(&self, position: Position, now: Now) -> bool {
+        let Some(limits) = self.limits.filter(|limits| limits.interval.is_zero()) else {
+            return false;
+        };
+        let first_in_turn = position.due_at <= now.db && !self.has_due(now) && self.reading.is_none();
+        first_in_turn
+            && position.event > self.newest_read
+            && self.ready.len() < self.prefetch(limits.max_concurrency, now)
+    }
+
+    pub fn take(&mut self, row: Row<J>) {
+        self.held.insert(row.position.event, None);
+        self.bytes += row.size;
+        self.ready.push_back(row);
     }
 
     pub fn row_size(&self) -> usize {
@@ -169,12 +193,11 @@ impl<J> Lane<J> {
                 break;
             }
             taken += 1;
+            self.newest_read = self.newest_read.max(row.position.event);
             if let Some(seen_again) = self.held.get_mut(&row.position.event) {
                 *seen_again = Some(row.position);
             } else {
-                self.held.insert(row.position.event, None);
-                self.bytes += row.size;
-                self.ready.push_back(row);
+                self.take(row);
             }
         }
         self.appetite = least.max(4 * taken);

@@ -16,7 +16,10 @@ enum Step {
         due_in: i64,
         size: usize,
     },
-    DeliverHint,
+    /// Tells the lane of a commit, with the delivery itself if it is offered.
+    DeliverHint {
+        offered: bool,
+    },
     Wait(u64),
     /// Takes the read one stage further: sent, executed, answered.
     Read {
@@ -43,7 +46,7 @@ struct World {
     now: Now,
     queue: BTreeMap<i64, (Timestamp, usize)>,
     published: i64,
-    hints: Vec<Timestamp>,
+    hints: Vec<(Position, usize)>,
     read: Option<Read>,
     open: Vec<i64>,
     finished: Vec<(i64, bool)>,
@@ -80,9 +83,15 @@ impl World {
                 self.published += 1;
                 let due_at = self.now.db + chrono::TimeDelta::milliseconds(due_in);
                 self.queue.insert(self.published, (due_at, size));
-                self.hints.push(due_at);
+                self.hints.push((Position { due_at, event: self.published }, size));
             }
-            Step::DeliverHint => self.hints.pop().into_iter().for_each(|due_at| self.lane.hint(due_at)),
+            Step::DeliverHint { offered } => match self.hints.pop() {
+                Some((position, size)) if offered && self.lane.would_take(position, self.now) => {
+                    self.lane.take(Row { position, size, line: None, job: Some(position.event) });
+                }
+                Some((position, _)) => self.lane.hint(position.due_at),
+                None => {}
+            },
             Step::Wait(ms) => self.wait(Duration::from_millis(ms)),
             Step::Read { granted } => self.read(granted),
             Step::Finish { which, succeeds } if !self.open.is_empty() => {
@@ -182,7 +191,7 @@ impl World {
                 self.wait(at - self.now.instant);
             }
             let finish = Step::Finish { which: 0, succeeds: true };
-            for step in [Step::DeliverHint, Step::Read { granted: 8 }, finish, Step::Record] {
+            for step in [Step::DeliverHint { offered: true }, Step::Read { granted: 8 }, finish, Step::Record] {
                 self.take(step);
             }
         }
@@ -194,7 +203,7 @@ fn steps(success_rate: f64) -> impl Strategy<Value = Vec<Step>> {
     let size = prop_oneof![9 => Just(100), 1 => Just(1 << 20)];
     let step = prop_oneof![
         6 => (-50..80_i64, size).prop_map(|(due_in, size)| Step::Publish { due_in, size }),
-        6 => Just(Step::DeliverHint),
+        6 => any::<bool>().prop_map(|offered| Step::DeliverHint { offered }),
         4 => prop_oneof![4 => 0..60_u64, 1 => 900..1100_u64].prop_map(Step::Wait),
         14 => (1..10_usize).prop_map(|granted| Step::Read { granted }),
         10 => (0..8_usize, prop::bool::weighted(success_rate)).prop_map(|(which, succeeds)| Step::Finish { which, succeeds }),
