@@ -71,7 +71,8 @@ pub struct Lane<J> {
     held: HashMap<i64, Option<Position>>,
     bytes: usize,
     last_start: Option<Instant>,
-    was_slow: bool,
+    /// How long the last request to end took.
+    last_took: Option<Duration>,
     /// How many rows to ask for, and their likely size. Asking for little leaves room in a read for
     /// other lanes.
     appetite: usize,
@@ -91,7 +92,7 @@ impl<J> Lane<J> {
             held: HashMap::new(),
             bytes: 0,
             last_start: None,
-            was_slow: false,
+            last_took: None,
             appetite: MIN_APPETITE,
             row_size: MIN_ROW_SIZE,
         }
@@ -142,9 +143,10 @@ impl<J> Lane<J> {
         paced.map_or(room, |turns| room.min((turns as usize + 1).saturating_sub(self.ready.len())))
     }
 
-    /// A quick receiver would otherwise sit idle during each read.
+    /// A quick receiver would otherwise sit idle during each read. One that has yet to answer may be stalled.
     fn prefetch(&self, window: usize, now: Now) -> usize {
-        if self.is_slow(now) || self.breaker.circuit() != Circuit::Closed { 0 } else { 3 * window.max(8) }
+        let quick = self.last_took.is_some() && !self.is_slow(now) && self.breaker.circuit() == Circuit::Closed;
+        if quick { 3 * window.max(8) } else { 0 }
     }
 
     /// Whether it is keeping up, and can [take](Self::take) a new delivery without reading it. One
@@ -227,7 +229,7 @@ impl<J> Lane<J> {
         };
         let open = self.open.remove(index);
         self.bytes -= open.size;
-        self.was_slow = now.instant - open.since >= SLOW;
+        self.last_took = Some(now.instant - open.since);
         if succeeded {
             let max_concurrency = self.limits.map_or(1, |limits| limits.max_concurrency);
             self.breaker.succeeded(max_concurrency, self.has_due(now) || !self.ready.is_empty());
@@ -277,7 +279,8 @@ impl<J> Lane<J> {
     }
 
     pub fn is_slow(&self, now: Now) -> bool {
-        self.was_slow || self.open.first().is_some_and(|oldest| now.instant - oldest.since >= SLOW)
+        let oldest = self.open.first().map(|oldest| now.instant - oldest.since);
+        self.last_took.max(oldest).is_some_and(|took| took >= SLOW)
     }
 
     /// All that it has sent is recorded.
