@@ -3,13 +3,17 @@
 use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
-use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
-use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgConnection, PgPool, PgTransaction};
+use sqlx::{
+    AssertSqlSafe, ConnectOptions, Connection, PgConnection, PgPool, PgTransaction,
+    postgres::{PgConnectOptions, PgPoolOptions},
+};
 use tempfile::TempDir;
 use url::Url;
 
-use super::load::{EVENT_TYPE, Tenants};
-use super::payload;
+use super::{
+    load::{EVENT_TYPE, Tenants},
+    payload,
+};
 use crate::embedded::{DataDir, Postgres};
 
 /// A server, on which each scenario gets a new database of one random name.

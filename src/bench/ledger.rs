@@ -1,7 +1,9 @@
 //! The receiver's record of what was published and what has arrived.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::{
+    sync::{Mutex, MutexGuard, PoisonError},
+    time::{Duration, Instant},
+};
 
 use hdrhistogram::Histogram;
 

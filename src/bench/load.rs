@@ -1,22 +1,28 @@
 //! The ways in which the benchmark publishes.
 
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use anyhow::Result;
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use http_body_util::{BodyExt, Full};
-use hyper::client::conn::http1;
-use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HOST, HeaderValue};
-use hyper::{Method, Request};
+use hyper::{
+    Method, Request,
+    client::conn::http1,
+    header::{AUTHORIZATION, CONTENT_TYPE, HOST, HeaderValue},
+};
 use hyper_util::rt::TokioIo;
-use tokio::net::TcpStream;
-use tokio::task::JoinSet;
+use tokio::{net::TcpStream, task::JoinSet};
 
-use super::ledger::Ledger;
-use super::node::{Api, Tries};
-use super::{CLIENTS, payload};
+use super::{
+    CLIENTS,
+    ledger::Ledger,
+    node::{Api, Tries},
+    payload,
+};
 
 pub const EVENT_TYPE: &str = "order.placed";
 

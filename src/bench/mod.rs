@@ -20,9 +20,7 @@ use anyhow::{Context, Result, anyhow};
 use clap::ValueEnum;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use self::database::Host;
-use self::report::Report;
-use self::scenario::Scenario;
+use self::{database::Host, report::Report, scenario::Scenario};
 
 /// Publishers, and requests open at once on the bare wire.
 const CLIENTS: usize = 64;

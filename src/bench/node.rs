@@ -1,15 +1,20 @@
 //! The `outhook serve` process under test, with default settings.
 
-use std::io::{Read, Seek};
-use std::process::Stdio;
-use std::time::Duration;
-use std::{env, fs::File};
+use std::{
+    env,
+    fs::File,
+    io::{Read, Seek},
+    process::Stdio,
+    time::Duration,
+};
 
 use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 use reqwest::{Client, Method, StatusCode};
-use tokio::io::{AsyncBufReadExt, BufReader};
-use tokio::process::{Child, Command};
+use tokio::{
+    io::{AsyncBufReadExt, BufReader},
+    process::{Child, Command},
+};
 
 pub struct Node {
     pub api: Api,

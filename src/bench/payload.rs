@@ -1,7 +1,9 @@
 //! The benchmark's 1 KB payload, which names its own number and the time it was made.
 
-use std::sync::LazyLock;
-use std::time::{Duration, Instant};
+use std::{
+    sync::LazyLock,
+    time::{Duration, Instant},
+};
 
 const SIZE: usize = 1024;
 

@@ -1,24 +1,22 @@
 //! The benchmark's receiver. It verifies every signature with code that the sender does not share.
 
-use std::convert::Infallible;
-use std::sync::{Arc, LazyLock};
+use std::{
+    convert::Infallible,
+    sync::{Arc, LazyLock},
+};
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use hmac::{Hmac, KeyInit, Mac};
 use http_body_util::{BodyExt, Empty};
-use hyper::body::Incoming;
-use hyper::server::conn::http1;
-use hyper::service::service_fn;
-use hyper::{Request, Response, StatusCode};
+use hyper::{Request, Response, StatusCode, body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::TokioIo;
 use sha2::Sha256;
 use tokio::net::TcpSocket;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::ledger::Ledger;
-use super::payload;
+use super::{ledger::Ledger, payload};
 
 /// Requests to this path are never answered. Every other path is an endpoint's number.
 pub const STALLED: &str = "stalled";

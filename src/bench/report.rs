@@ -4,8 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 use sysinfo::{CpuRefreshKind, System};
 
-use super::scenario::Scenario;
-use super::{Bench, Scale};
+use super::{Bench, Scale, scenario::Scenario};
 
 #[derive(Serialize)]
 pub struct Report {

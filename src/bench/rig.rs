@@ -8,13 +8,17 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
-use super::database::Database;
-use super::ledger::Tally;
-use super::load::{self, Tenants};
-use super::node::Node;
-use super::receiver::{self, Receiver};
-use super::report::{Latency, Throughput};
-use super::{Bench, median, usage};
+use super::{
+    Bench,
+    database::Database,
+    ledger::Tally,
+    load::{self, Tenants},
+    median,
+    node::Node,
+    receiver::{self, Receiver},
+    report::{Latency, Throughput},
+    usage,
+};
 
 /// With nothing received for this long, what is missing counts as lost.
 const PATIENCE: Duration = Duration::from_secs(60);

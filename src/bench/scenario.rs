@@ -1,19 +1,21 @@
 //! The scenarios. Unless one says otherwise it has 100 tenants with an endpoint each.
 
-use std::fmt;
-use std::time::Instant;
+use std::{fmt, time::Instant};
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 use reqwest::Method;
 use tokio::time::sleep;
 
-use super::load::{self, Tenants};
-use super::node::Node;
-use super::receiver::{Receiver, STALLED};
-use super::report::{Idle, Latency, Measured, Outcome, Throughput};
-use super::rig::{Rig, wait_until};
-use super::{Bench, usage};
+use super::{
+    Bench,
+    load::{self, Tenants},
+    node::Node,
+    receiver::{Receiver, STALLED},
+    report::{Idle, Latency, Measured, Outcome, Throughput},
+    rig::{Rig, wait_until},
+    usage,
+};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]

@@ -6,9 +6,12 @@ use anyhow::{Result, ensure};
 use reqwest::Url;
 use uuid::Uuid;
 
-use super::node::http_client;
-use super::receiver::{Receiver, signature};
-use super::{CLIENTS, load, payload};
+use super::{
+    CLIENTS, load,
+    node::http_client,
+    payload,
+    receiver::{Receiver, signature},
+};
 
 /// Requests a second.
 pub async fn limit(duration: Duration) -> Result<f64> {

@@ -9,10 +9,9 @@ mod tests;
 use std::{collections::HashSet, fmt::Display, path::Path};
 
 use anyhow::{Context, anyhow};
+pub use schedule::Schedule;
 use serde::Deserialize;
 use toml::Spanned;
-
-pub use schedule::Schedule;
 
 use crate::domain::source::Source;
 

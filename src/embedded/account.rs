@@ -1,11 +1,14 @@
 //! Who PostgreSQL runs as. It refuses to be root, which outhook often is in a container.
 
-use std::env;
-use std::io;
-use std::os::unix::fs::{MetadataExt, chown};
-use std::os::unix::process::CommandExt;
-use std::path::Path;
-use std::process::Command;
+use std::{
+    env, io,
+    os::unix::{
+        fs::{MetadataExt, chown},
+        process::CommandExt,
+    },
+    path::Path,
+    process::Command,
+};
 
 use anyhow::{Context, Result};
 use nix::unistd::{User, geteuid};

@@ -1,23 +1,31 @@
 //! The files of the private PostgreSQL: made once, then taken over from whoever ran them last.
 
-use std::fs::{self, DirBuilder, File, TryLockError};
-use std::io::{self, Seek, Write};
-use std::os::fd::{AsRawFd, OwnedFd};
-use std::os::unix::fs::DirBuilderExt;
-use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::thread::sleep;
-use std::time::{Duration, Instant};
+use std::{
+    fs::{self, DirBuilder, File, TryLockError},
+    io::{self, Seek, Write},
+    os::{
+        fd::{AsRawFd, OwnedFd},
+        unix::fs::DirBuilderExt,
+    },
+    path::{Path, PathBuf},
+    process::Command,
+    thread::sleep,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Context, Result, bail, ensure};
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::{Pid, dup};
+use nix::{
+    sys::signal::{Signal, kill},
+    unistd::{Pid, dup},
+};
 use sysinfo::{ProcessStatus, ProcessesToUpdate, System};
 use url::Url;
 
-use super::account::Account;
-use super::data_dir::{DataDir, random_secret};
-use super::programs::Programs;
+use super::{
+    account::Account,
+    data_dir::{DataDir, random_secret},
+    programs::Programs,
+};
 
 const ACCESS: &str = "host all all 127.0.0.1/32 scram-sha-256\n";
 

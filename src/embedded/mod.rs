@@ -6,18 +6,17 @@ mod data_dir;
 mod programs;
 mod server;
 
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::{
+    sync::mpsc::{self, RecvTimeoutError},
+    thread::{self, JoinHandle},
+    time::Duration,
+};
 
 use anyhow::Result;
 use tokio::task::spawn_blocking;
 
-use self::account::Account;
-use self::cluster::Cluster;
 pub use self::data_dir::DataDir;
-use self::programs::Programs;
-use self::server::Server;
+use self::{account::Account, cluster::Cluster, programs::Programs, server::Server};
 
 /// A running server. Dropping it stops the server too, but blocks while it does.
 pub struct Postgres {

@@ -4,12 +4,12 @@ mod check;
 mod health;
 mod source;
 
+pub use check::check;
 use futures_util::future::join_all;
+use source::Relay;
 use tokio_util::sync::CancellationToken;
 
 use crate::{app::App, cluster::Cluster};
-pub use check::check;
-use source::Relay;
 
 pub async fn run(app: App, cluster: Cluster, stop: CancellationToken) {
     let (app, cluster, stop) = (&app, &cluster, &stop);

@@ -3,8 +3,7 @@
 mod receivers;
 mod samples;
 
-use std::ffi::OsStr;
-use std::time::Duration;
+use std::{ffi::OsStr, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args as _, FromArgMatches};
@@ -14,8 +13,10 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::sync::oneshot;
 
-use self::receivers::{ATTEMPTS, Receivers};
-use self::samples::{TENANTS, Tenant};
+use self::{
+    receivers::{ATTEMPTS, Receivers},
+    samples::{TENANTS, Tenant},
+};
 use super::serve;
 
 /// Of each tenant, placed at once so that no page starts out empty.

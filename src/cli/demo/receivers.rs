@@ -1,11 +1,12 @@
 //! The servers that play the sample tenants' receivers.
 
-use std::io;
-use std::time::Duration;
+use std::{io, time::Duration};
 
-use axum::Router;
-use axum::http::{HeaderMap, StatusCode};
-use axum::routing::post;
+use axum::{
+    Router,
+    http::{HeaderMap, StatusCode},
+    routing::post,
+};
 use tokio::net::{TcpListener, TcpSocket};
 use tokio_util::task::AbortOnDropHandle;
 

@@ -9,10 +9,11 @@ mod shape;
 mod statements;
 mod survey;
 
-use super::Db;
-use crate::domain::source::Source;
 pub use outbox::{Batch, Cursor, Outbox, Place};
 pub use survey::Survey;
+
+use super::Db;
+use crate::domain::source::Source;
 
 /// What an application's own database needs for `outhook.publish`.
 pub const OUTBOX_SQL: &str =

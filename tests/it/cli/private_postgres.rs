@@ -1,11 +1,11 @@
 //! `outhook serve` with no `DATABASE_URL`.
 
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
+use std::{fs, os::unix::fs::PermissionsExt, path::PathBuf};
 
-use nix::sys::signal::kill;
-use nix::unistd::{Pid, getpgid};
+use nix::{
+    sys::signal::kill,
+    unistd::{Pid, getpgid},
+};
 use sqlx::{Connection, PgConnection};
 use tempfile::TempDir;
 use url::Url;

@@ -1,8 +1,11 @@
 //! The outside programs that tests run. npm and pip packages are installed on first use.
 
-use std::fs::{self, File};
-use std::path::{Path, PathBuf};
-use std::{env, process};
+use std::{
+    env,
+    fs::{self, File},
+    path::{Path, PathBuf},
+    process,
+};
 
 use tempfile::TempDir;
 use tokio::process::Command;

@@ -2,7 +2,6 @@
 //!
 //! Everything here cleans up when it is dropped, and a watchdog does the same if the test binary
 //! is killed.
-#![allow(dead_code, unused_imports)]
 
 mod answer;
 mod api;
