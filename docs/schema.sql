@@ -18,6 +18,15 @@ CREATE TYPE outhook.lane_request AS (
 	max_bytes integer
 );
 
+CREATE TYPE outhook.match AS (
+	ordinal integer,
+	outcome text,
+	event bigint,
+	endpoint bigint,
+	due_at timestamp with time zone,
+	line text
+);
+
 CREATE TYPE outhook.new_event AS (
 	tenant text,
 	id text,
@@ -37,6 +46,15 @@ CREATE TYPE outhook.new_event AS (
 	dedupe_scope text
 );
 
+CREATE TYPE outhook.new_rejection AS (
+	row_id text,
+	digest bytea,
+	tenant text,
+	reason text,
+	content text,
+	json_columns text[]
+);
+
 CREATE TYPE outhook.result AS (
 	endpoint bigint,
 	event bigint,
@@ -51,6 +69,21 @@ CREATE TYPE outhook.result AS (
 	error text,
 	response_body bytea
 );
+
+CREATE FUNCTION outhook.abandoned(first_seq bigint, last_seq bigint, cutoff timestamp with time zone) RETURNS TABLE(event bigint, endpoint bigint)
+    LANGUAGE sql STABLE
+    AS $$
+    SELECT q.event, q.endpoint
+    FROM outhook.queue q JOIN outhook.endpoints e ON e.key = q.endpoint
+    WHERE q.event BETWEEN first_seq AND last_seq AND q.attempt_count = 0 AND e.status = 'paused'
+      -- One that waits in line has no due time, and may have waited while the endpoint was active.
+      AND coalesce(q.due_at, greatest(e.updated_at, (SELECT deliver_at FROM outhook.events WHERE seq = q.event))) < cutoff
+    UNION ALL
+    SELECT s.event, s.endpoint
+    FROM outhook.settled s
+    WHERE s.event BETWEEN first_seq AND last_seq AND s.attempt_count = 0 AND s.state = 'parked'
+      AND greatest(s.settled_at, (SELECT deliver_at FROM outhook.events WHERE seq = s.event)) < cutoff
+$$;
 
 CREATE FUNCTION outhook.admit() RETURNS trigger
     LANGUAGE plpgsql
@@ -96,9 +129,11 @@ BEGIN
         END;
     END IF;
     IF fault IS NULL AND NEW.channels IS NOT NULL THEN
-        fault := CASE WHEN array_ndims(NEW.channels) > 1 THEN 'channels must be a flat array'
+        fault := CASE
+            WHEN array_ndims(NEW.channels) > 1 OR cardinality(NEW.channels) > 100
+                THEN 'channels must be a flat array of at most 100'
             WHEN EXISTS (SELECT FROM unnest(NEW.channels) c WHERE outhook.is_label(c) IS NOT TRUE)
-            THEN 'channels: each ' || label
+                THEN 'channels: each ' || label
         END;
     END IF;
     IF fault IS NULL THEN
@@ -131,6 +166,46 @@ BEGIN
     );
 END $$;
 
+CREATE FUNCTION outhook.advance_bulk(bulk_id uuid) RETURNS bigint[]
+    LANGUAGE plpgsql
+    SET enable_seqscan TO 'off'
+    SET jit TO 'off'
+    AS $$
+DECLARE
+    job     outhook.bulks;
+    batch   outhook.bulk_batches;
+    lane    record;
+    lanes   bigint[] := '{}';
+    changes integer := 0;
+BEGIN
+    SELECT * INTO job FROM outhook.bulks WHERE id = bulk_id FOR NO KEY UPDATE;
+    DELETE FROM outhook.bulk_batches WHERE bulk = job.id AND position = job.examined RETURNING * INTO batch;
+    IF NOT FOUND THEN
+        RETURN lanes;
+    END IF;
+    PERFORM outhook.lock_endpoints(batch.endpoints);
+
+    -- A delivery that has moved on since the start, say by a second click, is left alone.
+    FOR lane IN
+        SELECT b.endpoint, array_agg(b.event) AS events
+        FROM unnest(batch.events, batch.endpoints) b (event, endpoint)
+        WHERE (SELECT state FROM outhook.deliveries WHERE event = b.event AND endpoint = b.endpoint) = ANY (job.states)
+        GROUP BY b.endpoint
+    LOOP
+        lanes := lanes || lane.endpoint;
+        changes := changes + CASE job.action
+            WHEN 'replay' THEN outhook.replay(lane.endpoint, lane.events, keep_schedule => true)
+            ELSE outhook.discard(lane.endpoint, lane.events)
+        END;
+    END LOOP;
+
+    UPDATE outhook.bulks
+    SET examined = examined + cardinality(batch.events), changed = changed + changes,
+        finished_at = CASE WHEN examined + cardinality(batch.events) = total THEN now() END
+    WHERE id = bulk_id;
+    RETURN lanes;
+END $$;
+
 CREATE FUNCTION outhook.alert_on_endpoint(type text, lane bigint, facts jsonb, at_most_every interval) RETURNS void
     LANGUAGE sql
     AS $$
@@ -140,6 +215,10 @@ CREATE FUNCTION outhook.alert_on_endpoint(type text, lane bigint, facts jsonb, a
         at_most_every)
     FROM outhook.endpoints e WHERE e.key = lane AND e.status <> 'deleted'
 $$;
+
+CREATE FUNCTION outhook.bucket_start(seconds integer, moment timestamp with time zone) RETURNS timestamp with time zone
+    LANGUAGE sql IMMUTABLE
+    RETURN date_bin(make_interval(secs => (seconds)::double precision), moment, '1970-01-01 00:00:00+00'::timestamp with time zone);
 
 CREATE FUNCTION outhook.create_endpoint(tenant text, id text, status text, type_patterns text[], channels text[], ordered boolean, url text, settings text, sealed bytea, max_endpoints bigint) RETURNS text
     LANGUAGE plpgsql
@@ -267,6 +346,62 @@ CREATE FUNCTION outhook.first_seq_at(moment timestamp with time zone) RETURNS bi
     LANGUAGE sql STABLE
     RETURN (LEAST(GREATEST(((floor(date_part('epoch'::text, moment)))::bigint - 1577836800), (0)::bigint), (2147483647)::bigint) << 32);
 
+CREATE FUNCTION outhook.fold_journal(max_rows integer) RETURNS integer
+    LANGUAGE plpgsql
+    SET jit TO 'off'
+    SET work_mem TO '32MB'
+    SET enable_sort TO 'off'
+    AS $$
+DECLARE
+    folded integer;
+BEGIN
+    -- Two folds would update the same rows in different orders.
+    PERFORM pg_advisory_xact_lock(x'6f686b33'::integer, 0);
+
+    WITH taken AS (
+        DELETE FROM outhook.journal WHERE ctid = ANY (ARRAY(SELECT ctid FROM outhook.journal LIMIT max_rows))
+        RETURNING *, outhook.bucket_start(60, at) AS minute
+    ), moves AS (
+        SELECT endpoint, sum(pending) AS pending, sum(delivered) AS delivered,
+               sum(parked) AS parked, sum(discarded) AS discarded
+        FROM (
+            SELECT unnest(pending), sign, 0, 0, 0 FROM taken
+            UNION ALL SELECT unnest(delivered), 0, sign, 0, 0 FROM taken
+            UNION ALL SELECT unnest(parked), 0, 0, sign, 0 FROM taken
+            UNION ALL SELECT unnest(discarded), 0, 0, 0, sign FROM taken
+        ) move (endpoint, pending, delivered, parked, discarded)
+        GROUP BY endpoint
+    ), counted AS (
+        INSERT INTO outhook.totals AS t (endpoint, pending, delivered, parked, discarded)
+        SELECT scope, sum(pending), sum(delivered), sum(parked), sum(discarded)
+        FROM moves, unnest(ARRAY[endpoint, 0]) scope
+        GROUP BY scope
+        ON CONFLICT (endpoint) DO UPDATE
+        SET pending = t.pending + excluded.pending, delivered = t.delivered + excluded.delivered,
+            parked = t.parked + excluded.parked, discarded = t.discarded + excluded.discarded
+    ), minutes AS (
+        SELECT endpoint, minute, count(*) FILTER (WHERE succeeded) AS delivered,
+               count(*) FILTER (WHERE NOT succeeded) AS failed,
+               count(*) FILTER (WHERE succeeded IS NULL) AS parked, sum(duration_ms) AS duration_ms
+        FROM (
+            SELECT minute, unnest(attempted), unnest(succeeded), unnest(duration_ms) FROM taken
+            UNION ALL SELECT minute, unnest(parked), NULL, 0 FROM taken WHERE minute IS NOT NULL
+        ) outcome (minute, endpoint, succeeded, duration_ms)
+        GROUP BY endpoint, minute
+    ), charted AS (
+        INSERT INTO outhook.outcomes AS o (endpoint, seconds, starts_at, delivered, failed, parked, duration_ms)
+        SELECT scope, width, outhook.bucket_start(width, minute),
+               sum(delivered), sum(failed), sum(parked), sum(duration_ms)
+        FROM minutes, unnest(ARRAY[endpoint, 0]) scope, unnest(ARRAY[60, 3600]) width
+        GROUP BY 1, 2, 3
+        ON CONFLICT (endpoint, seconds, starts_at) DO UPDATE
+        SET delivered = o.delivered + excluded.delivered, failed = o.failed + excluded.failed,
+            parked = o.parked + excluded.parked, duration_ms = o.duration_ms + excluded.duration_ms
+    )
+    SELECT count(*) INTO folded FROM taken;
+    RETURN folded;
+END $$;
+
 CREATE FUNCTION outhook.heartbeat(me uuid, lease interval, wants_work boolean, known_slots integer) RETURNS TABLE(nodes integer, share integer, slots integer[])
     LANGUAGE plpgsql
     AS $$
@@ -301,7 +436,7 @@ BEGIN
     RETURN NEXT;
 END $$;
 
-CREATE FUNCTION outhook.ingest(batch outhook.new_event[], all_or_nothing boolean, node uuid) RETURNS TABLE(ordinal integer, outcome text, endpoint bigint, at timestamp with time zone)
+CREATE FUNCTION outhook.ingest(batch outhook.new_event[], all_or_nothing boolean, node uuid) RETURNS TABLE(ordinal integer, outcome text, event bigint, endpoint bigint, at timestamp with time zone)
     LANGUAGE plpgsql
     SET plan_cache_mode TO 'force_generic_plan'
     SET enable_seqscan TO 'off'
@@ -313,42 +448,37 @@ CREATE FUNCTION outhook.ingest(batch outhook.new_event[], all_or_nothing boolean
     AS $$
 #variable_conflict use_column
 DECLARE
-    ordered_lanes bigint[];
-    dedupe_keys   text[];
-    run_starts    integer[];
-    seqs          bigint[];
-    run_end       integer;
-    matches       record;
-    repeat        record;
+    seqs        bigint[];
+    stored      bigint[];
+    dedupe_keys text[];
+    run_starts  integer[];
+    run_end     integer;
+    this_run    record;
+    matches     outhook.match[] := '{}';
+    strangers   text[];
+    any_in_line boolean;
+    repeat      record;
 BEGIN
-    -- An event with a dedupe key must see the deliveries of those before it, so it starts a run.
-    SELECT ARRAY(SELECT e.key FROM outhook.endpoints e WHERE e.ordered AND e.tenant = ANY (tenants)),
-           keys, 1 || starts
-    INTO ordered_lanes, dedupe_keys, run_starts
-    FROM (
-        SELECT array_agg(b.tenant),
-               array_agg(b.dedupe_key) FILTER (WHERE b.dedupe_key IS NOT NULL),
-               array_agg(b.ordinality::integer) FILTER (WHERE b.dedupe_key IS NOT NULL AND b.ordinality > 1)
-        FROM unnest(batch) WITH ORDINALITY b
-    ) summary (tenants, keys, starts);
+    -- The caller is about to acknowledge these events, whatever the database's default.
+    IF current_setting('synchronous_commit') = 'off' THEN
+        PERFORM set_config('synchronous_commit', 'on', true);
+    END IF;
+    outcome := 'now';
+    at := now();
+    RETURN NEXT;
 
+    -- An event with a dedupe key must see the deliveries of those before it, so it starts a run.
+    SELECT array_agg(outhook.next_seq()),
+           array_agg(b.dedupe_key) FILTER (WHERE b.dedupe_key IS NOT NULL),
+           1 || array_agg(b.ordinality::integer) FILTER (WHERE b.dedupe_key IS NOT NULL AND b.ordinality > 1)
+    INTO seqs, dedupe_keys, run_starts
+    FROM unnest(batch) WITH ORDINALITY b;
     IF dedupe_keys IS NOT NULL THEN
         PERFORM pg_advisory_xact_lock(x'6f686b32'::integer, bucket)
         FROM (SELECT DISTINCT hashtext(key) & 255 FROM unnest(dedupe_keys) key ORDER BY 1) b (bucket);
     END IF;
-    IF ordered_lanes <> '{}' THEN
-        PERFORM outhook.lock_endpoints(ordered_lanes);
-    END IF;
 
-    -- Both inserts go in sorted order, or two nodes with the same ids would deadlock.
-    INSERT INTO outhook.tenants (id)
-    SELECT DISTINCT b.tenant FROM unnest(batch) b
-    WHERE NOT EXISTS (SELECT FROM outhook.tenants t WHERE t.id = b.tenant OFFSET 0)
-    ORDER BY 1
-    ON CONFLICT DO NOTHING;
-
-    seqs := ARRAY(SELECT outhook.next_seq() FROM generate_series(1, cardinality(batch)));
-    WITH stored AS (
+    WITH inserted AS (
         INSERT INTO outhook.events (
             seq, tenant, id, type, payload, subject, ordering_key, channels, correlation_id,
             causation_id, occurred_at, metadata, traceparent, deliver_at, retry, dedupe_key, dedupe_scope
@@ -360,77 +490,86 @@ BEGIN
         ON CONFLICT (id, tenant) DO NOTHING
         RETURNING seq
     )
-    SELECT array_agg(CASE WHEN seq IN (SELECT seq FROM stored) THEN seq END ORDER BY ordinality)
-    INTO seqs
-    FROM unnest(seqs) WITH ORDINALITY drawn (seq, ordinality);
-
-    RETURN QUERY
-    SELECT ordinality::integer, 'stored', NULL::bigint, now()
-    FROM unnest(seqs) WITH ORDINALITY drawn (seq, ordinality) WHERE seq IS NOT NULL;
+    SELECT ARRAY(TABLE inserted) INTO stored;
+    IF cardinality(stored) < cardinality(batch) THEN
+        seqs := ARRAY(SELECT CASE WHEN seq IN (SELECT unnest(stored)) THEN seq END FROM unnest(seqs) seq);
+    END IF;
 
     FOR run IN 1 .. cardinality(run_starts) LOOP
         run_end := coalesce(run_starts[run + 1] - 1, cardinality(batch));
 
-        WITH matched AS (
-            SELECT (b.ordinality + run_starts[run] - 1)::integer AS ordinal, b.seq, e.key,
-                   octet_length(b.payload) AS size, b.dedupe_key, b.ordering_key,
-                   greatest(now(), b.deliver_at) AS due_at,
-                   e.key = ANY (ordered_lanes) AS in_line,
-                   e.status = 'disabled' AS disabled,
-                   CASE b.dedupe_scope
-                       WHEN 'tenant' THEN EXISTS (
-                           SELECT FROM outhook.queue q WHERE q.dedupe_key = b.dedupe_key AND q.endpoint = e.key OFFSET 0)
-                       WHEN 'global' THEN EXISTS (
-                           SELECT FROM outhook.queue q WHERE q.dedupe_key = b.dedupe_key OFFSET 0)
-                       ELSE false
-                   END AS skipped
+        WITH paired AS (
+            SELECT (b.ordinality + run_starts[run] - 1)::integer AS ordinal, b.seq, b.tenant, e.key,
+                   octet_length(b.payload) AS size, b.dedupe_key, greatest(now(), b.deliver_at) AS due_at,
+                   CASE WHEN e.ordered THEN coalesce(b.ordering_key, '') END AS line,
+                   CASE
+                       WHEN e.key IS NULL THEN 'stranger'
+                       WHEN b.dedupe_scope IS NOT NULL
+                            AND outhook.is_pending(b.dedupe_key, CASE b.dedupe_scope WHEN 'tenant' THEN e.key END)
+                           THEN 'skipped'
+                       WHEN e.status = 'disabled' THEN 'parked'
+                       WHEN e.ordered THEN 'in_line'
+                       ELSE 'ready'
+                   END AS outcome
             FROM ROWS FROM (unnest(seqs[run_starts[run]:run_end]), unnest(batch[run_starts[run]:run_end]))
                  WITH ORDINALITY b (seq)
-            CROSS JOIN LATERAL (
-                SELECT * FROM outhook.endpoints WHERE tenant = b.tenant AND status <> 'deleted' OFFSET 0
-            ) e
+            LEFT JOIN LATERAL (
+                SELECT key, status, ordered FROM outhook.endpoints
+                WHERE tenant = b.tenant AND status <> 'deleted'
+                  AND (type_patterns IS NULL OR b.type LIKE ANY (type_patterns))
+                  AND (channels IS NULL OR channels && b.channels)
+                OFFSET 0
+            ) e ON true
             WHERE b.seq IS NOT NULL
-              AND (e.type_patterns IS NULL OR b.type LIKE ANY (e.type_patterns))
-              AND (e.channels IS NULL OR e.channels && b.channels)
         ), queued AS (
             INSERT INTO outhook.queue (event, endpoint, due_at, size, in_line, dedupe_key)
-            SELECT seq, key, CASE WHEN NOT in_line THEN due_at END, size, in_line, dedupe_key
-            FROM matched WHERE NOT skipped
+            SELECT seq, key, CASE WHEN line IS NULL THEN due_at END, size, line IS NOT NULL, dedupe_key
+            FROM paired WHERE outcome NOT IN ('stranger', 'skipped')
         )
-        SELECT array_agg(ordinal) AS ordinals, array_agg(seq) AS events, array_agg(key) AS lanes,
-               array_agg(due_at) AS due_at, array_agg(skipped) AS skipped,
-               array_agg(CASE WHEN in_line AND NOT skipped THEN coalesce(ordering_key, '') END) AS lines,
-               array_agg(DISTINCT key) FILTER (WHERE disabled) AS disabled_lanes
-        INTO matches
-        FROM matched;
-        CONTINUE WHEN matches.events IS NULL;
+        SELECT array_agg((ordinal, outcome, seq, key, due_at, line)::outhook.match) FILTER (WHERE key IS NOT NULL) AS matches,
+               array_agg(tenant) FILTER (WHERE key IS NULL) AS strangers,
+               bool_or(line IS NOT NULL) AS in_line, bool_or(outcome = 'parked') AS parked, bool_or(outcome = 'skipped') AS skipped
+        INTO this_run
+        FROM paired;
 
-        INSERT INTO outhook.wakeups (origin, endpoints, due_at) VALUES (node, matches.lanes, matches.due_at);
-
-        IF ordered_lanes <> '{}' THEN
-            INSERT INTO outhook.lines (endpoint, event, ordering_key)
-            SELECT lane, event, line
-            FROM unnest(matches.lanes, matches.events, matches.lines, matches.ordinals) m (lane, event, line, ordinal)
-            WHERE line IS NOT NULL ORDER BY m.ordinal;
-
-            PERFORM outhook.advance(lane, line, 0)
-            FROM (SELECT DISTINCT * FROM unnest(matches.lanes, matches.lines)) m (lane, line)
-            WHERE line IS NOT NULL;
+        matches := matches || this_run.matches;
+        strangers := strangers || this_run.strangers;
+        any_in_line := any_in_line OR this_run.in_line;
+        IF this_run.parked THEN
+            PERFORM outhook.settle(m.endpoint, array_agg(m.event), 'parked', 'endpoint_disabled')
+            FROM unnest(this_run.matches) m WHERE m.outcome = 'parked' GROUP BY m.endpoint;
         END IF;
-        IF matches.disabled_lanes IS NOT NULL THEN
-            PERFORM outhook.settle(lane, matches.events, 'parked', 'endpoint_disabled')
-            FROM unnest(matches.disabled_lanes) lane;
-        END IF;
-        IF true = ANY (matches.skipped) THEN
+        IF this_run.skipped THEN
             UPDATE outhook.events SET deduplicated = true WHERE seq = seqs[run_starts[run]];
         END IF;
-
-        RETURN QUERY
-        SELECT m.ordinal, CASE WHEN m.skipped THEN 'skipped' ELSE 'queued' END, m.lane, m.due_at
-        FROM unnest(matches.ordinals, matches.skipped, matches.lanes, matches.due_at) m (ordinal, skipped, lane, due_at);
     END LOOP;
 
-    IF array_position(seqs, NULL) IS NULL THEN
+    -- Only a tenant without a matching endpoint can be a new one.
+    IF strangers IS NOT NULL THEN
+        INSERT INTO outhook.tenants (id)
+        SELECT DISTINCT stranger FROM unnest(strangers) stranger
+        WHERE NOT EXISTS (SELECT FROM outhook.tenants WHERE id = stranger OFFSET 0)
+        ORDER BY 1
+        ON CONFLICT DO NOTHING;
+    END IF;
+
+    IF any_in_line THEN
+        PERFORM outhook.lock_endpoints(ARRAY(SELECT m.endpoint FROM unnest(matches) m WHERE m.line IS NOT NULL));
+        INSERT INTO outhook.lines (endpoint, event, ordering_key)
+        SELECT m.endpoint, m.event, m.line FROM unnest(matches) m
+        WHERE m.line IS NOT NULL AND m.outcome <> 'skipped' ORDER BY m.ordinal;
+        PERFORM outhook.advance(m.endpoint, m.line, 0)
+        FROM (SELECT DISTINCT m.endpoint, m.line FROM unnest(matches) m WHERE m.line IS NOT NULL) m;
+    END IF;
+
+    RETURN QUERY
+    WITH woken AS (
+        INSERT INTO outhook.wakeups (origin, endpoints, due_at)
+        SELECT node, array_agg(m.endpoint), array_agg(m.due_at) FROM unnest(matches) m HAVING count(*) > 0
+    )
+    SELECT m.ordinal, m.outcome, m.event, m.endpoint, m.due_at FROM unnest(matches) m;
+
+    IF cardinality(stored) = cardinality(batch) THEN
         RETURN;
     END IF;
 
@@ -448,11 +587,11 @@ BEGIN
             RAISE SQLSTATE 'OH409' USING MESSAGE = repeat.ordinal::text;
         END IF;
         RETURN QUERY
-        SELECT repeat.ordinal, CASE WHEN repeat.same THEN 'repeated' ELSE 'conflict' END, NULL::bigint, repeat.created_at
+        SELECT repeat.ordinal, CASE WHEN repeat.same THEN 'repeated' ELSE 'conflict' END, repeat.seq, NULL::bigint, repeat.created_at
         UNION ALL
-        SELECT repeat.ordinal, 'existing', d.endpoint, NULL FROM outhook.deliveries d WHERE d.event = repeat.seq
+        SELECT repeat.ordinal, 'existing', d.event, d.endpoint, NULL FROM outhook.deliveries d WHERE d.event = repeat.seq
         UNION ALL
-        SELECT repeat.ordinal, 'skipped', NULL, NULL WHERE repeat.deduplicated;
+        SELECT repeat.ordinal, 'skipped', NULL, NULL, NULL WHERE repeat.deduplicated;
     END LOOP;
 END $$;
 
@@ -468,9 +607,63 @@ CREATE FUNCTION outhook.is_delay(seconds jsonb) RETURNS boolean
     LANGUAGE sql IMMUTABLE
     RETURN ((jsonb_typeof(seconds) = 'number'::text) AND ((seconds >= '0'::jsonb) AND (seconds <= '604800'::jsonb)));
 
+CREATE FUNCTION outhook.is_pending(key text, lane bigint) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    AS $$
+BEGIN
+    RETURN EXISTS (
+        SELECT FROM outhook.queue
+        WHERE dedupe_key = key
+          AND (dedupe_key, endpoint) BETWEEN (key, coalesce(lane, 0)) AND (key, coalesce(lane, 9223372036854775807))
+    );
+END $$;
+
 CREATE FUNCTION outhook.is_retry_policy(policy jsonb) RETURNS boolean
     LANGUAGE sql IMMUTABLE
-    RETURN CASE WHEN (jsonb_typeof(policy) <> 'object'::text) THEN false WHEN (jsonb_typeof((policy -> 'delays_seconds'::text)) = 'array'::text) THEN (((policy - 'delays_seconds'::text) = '{}'::jsonb) AND (jsonb_array_length((policy -> 'delays_seconds'::text)) < 50) AND (true = ALL (SELECT outhook.is_delay(d.value) AS is_delay FROM jsonb_array_elements((is_retry_policy.policy -> 'delays_seconds'::text)) d(value)))) ELSE ((((policy - ARRAY['max_attempts'::text, 'base_seconds'::text, 'max_seconds'::text]) = '{}'::jsonb) AND (((policy -> 'max_attempts'::text))::text ~ '^([1-9]|[1-4][0-9]|50)$'::text) AND outhook.is_delay((policy -> 'base_seconds'::text)) AND outhook.is_delay((policy -> 'max_seconds'::text)) AND ((policy -> 'base_seconds'::text) <= (policy -> 'max_seconds'::text))) IS TRUE) END;
+    RETURN CASE WHEN (jsonb_typeof(policy) <> 'object'::text) THEN false WHEN (jsonb_typeof((policy -> 'delays_seconds'::text)) = 'array'::text) THEN (((policy - 'delays_seconds'::text) = '{}'::jsonb) AND (jsonb_array_length((policy -> 'delays_seconds'::text)) < 50) AND (true = ALL (SELECT outhook.is_delay(d.value) AS is_delay FROM jsonb_array_elements((is_retry_policy.policy -> 'delays_seconds'::text)) d(value)))) ELSE ((((policy - ARRAY['max_attempts'::text, 'base_seconds'::text, 'max_seconds'::text]) = '{}'::jsonb) AND (((policy -> 'max_attempts'::text))::text ~ '^([1-9]|[1-4][0-9]|50)$'::text) AND outhook.is_delay(COALESCE((policy -> 'base_seconds'::text), '0'::jsonb)) AND outhook.is_delay(COALESCE((policy -> 'max_seconds'::text), '0'::jsonb)) AND (((policy -> 'base_seconds'::text) > (policy -> 'max_seconds'::text)) IS NOT TRUE)) IS TRUE) END;
+
+CREATE FUNCTION outhook.journal_attempts() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+    INSERT INTO outhook.journal (at, attempted, succeeded, duration_ms)
+    SELECT now(), array_agg(endpoint), array_agg((status_code / 100 = 2) IS TRUE), array_agg(duration_ms)
+    FROM made HAVING count(*) > 0;
+    RETURN NULL;
+END $$;
+
+CREATE FUNCTION outhook.journal_queue() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+    INSERT INTO outhook.journal (sign, pending)
+    SELECT CASE TG_OP WHEN 'INSERT' THEN 1 ELSE -1 END, ARRAY(SELECT endpoint FROM changed)
+    WHERE EXISTS (SELECT FROM changed);
+    RETURN NULL;
+END $$;
+
+CREATE FUNCTION outhook.journal_settled() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+    IF TG_OP <> 'DELETE' THEN
+        INSERT INTO outhook.journal (at, delivered, parked, discarded)
+        SELECT CASE TG_OP WHEN 'INSERT' THEN now() END,
+               array_agg(endpoint) FILTER (WHERE state = 'delivered'),
+               array_agg(endpoint) FILTER (WHERE state = 'parked'),
+               array_agg(endpoint) FILTER (WHERE state = 'discarded')
+        FROM entered HAVING count(*) > 0;
+    END IF;
+    IF TG_OP <> 'INSERT' THEN
+        INSERT INTO outhook.journal (sign, delivered, parked, discarded)
+        SELECT -1,
+               array_agg(endpoint) FILTER (WHERE state = 'delivered'),
+               array_agg(endpoint) FILTER (WHERE state = 'parked'),
+               array_agg(endpoint) FILTER (WHERE state = 'discarded')
+        FROM departed HAVING count(*) > 0;
+    END IF;
+    RETURN NULL;
+END $$;
 
 CREATE FUNCTION outhook.leave_lines(lane bigint, events bigint[]) RETURNS void
     LANGUAGE plpgsql
@@ -535,6 +728,100 @@ BEGIN
     ) lanes;
 END $$;
 
+CREATE FUNCTION outhook.prune_events(after_seq bigint, until_seq bigint, cutoff timestamp with time zone, OUT last_seq bigint, OUT pruned bigint, OUT kept bigint, OUT discarded bigint) RETURNS record
+    LANGUAGE plpgsql
+    SET enable_seqscan TO 'off'
+    SET enable_hashjoin TO 'off'
+    SET enable_mergejoin TO 'off'
+    SET jit TO 'off'
+    AS $$
+DECLARE
+    first_seq bigint;
+    lanes     bigint[];
+BEGIN
+    SELECT min(seq), max(seq), count(*) INTO first_seq, last_seq, kept
+    FROM (
+        SELECT seq FROM outhook.events
+        WHERE seq > after_seq AND seq <= least(until_seq, outhook.first_seq_at(cutoff) - 1)
+        ORDER BY seq LIMIT 1000
+    ) batch;
+
+    -- Asked again under the lock, in case of a replay in between.
+    lanes := ARRAY(SELECT DISTINCT endpoint FROM outhook.abandoned(first_seq, last_seq, cutoff));
+    PERFORM outhook.lock_endpoints(lanes);
+    SELECT coalesce(sum(outhook.discard(endpoint, events)), 0) INTO discarded
+    FROM (
+        SELECT endpoint, array_agg(event) AS events FROM outhook.abandoned(first_seq, last_seq, cutoff)
+        WHERE endpoint = ANY (lanes) GROUP BY endpoint
+    ) lane;
+
+    -- Deliveries go by their own state, and events only after them: a cascade from the event
+    -- would erase a replay that was just accepted.
+    WITH gone AS (
+        DELETE FROM outhook.settled WHERE ctid = ANY (ARRAY(
+            SELECT ctid FROM outhook.settled
+            WHERE event BETWEEN first_seq AND last_seq AND state <> 'parked' AND settled_at < cutoff
+            FOR UPDATE SKIP LOCKED
+        ))
+        RETURNING event, endpoint
+    )
+    DELETE FROM outhook.attempts WHERE ctid = ANY (ARRAY(
+        SELECT a.ctid FROM gone g
+        CROSS JOIN LATERAL (SELECT ctid FROM outhook.attempts WHERE event = g.event AND endpoint = g.endpoint OFFSET 0) a
+    ));
+
+    DELETE FROM outhook.events e
+    WHERE seq BETWEEN first_seq AND last_seq
+      AND NOT EXISTS (SELECT FROM outhook.deliveries d WHERE d.event = e.seq OFFSET 0);
+    GET DIAGNOSTICS pruned = ROW_COUNT;
+    kept := kept - pruned;
+END $$;
+
+CREATE FUNCTION outhook.prune_leftovers(cutoff timestamp with time zone) RETURNS boolean
+    LANGUAGE sql
+    SET jit TO 'off'
+    AS $$
+    WITH tombstones AS (
+        DELETE FROM outhook.endpoints WHERE key IN (
+            SELECT key FROM outhook.endpoints
+            WHERE status = 'deleted' AND NOT untidy AND updated_at < cutoff
+              AND NOT EXISTS (SELECT FROM outhook.deliveries WHERE endpoint = key OFFSET 0)
+            LIMIT 1000
+        ) RETURNING 1
+    ), expired_keys AS (
+        DELETE FROM outhook.keys WHERE seq IN (SELECT seq FROM outhook.keys WHERE expires_at < now() LIMIT 1000)
+        RETURNING 1
+    ), finished_bulks AS (
+        DELETE FROM outhook.bulks WHERE id IN (
+            SELECT id FROM outhook.bulks WHERE finished_at < now() - interval '7 days' LIMIT 1000
+        ) RETURNING 1
+    ), batches_of_erased_tenants AS (
+        DELETE FROM outhook.bulk_batches WHERE (bulk, position) IN (
+            SELECT bulk, position FROM outhook.bulk_batches
+            WHERE NOT EXISTS (SELECT FROM outhook.bulks WHERE id = bulk) LIMIT 1000
+        ) RETURNING 1
+    ), totals_of_erased_endpoints AS (
+        DELETE FROM outhook.totals
+        WHERE (pending, delivered, parked, discarded) = (0, 0, 0, 0) AND endpoint IN (
+            SELECT endpoint FROM outhook.totals
+            WHERE endpoint <> 0 AND NOT EXISTS (SELECT FROM outhook.endpoints WHERE key = endpoint)
+            FOR UPDATE SKIP LOCKED
+        ) RETURNING 1
+    ), old_buckets AS (
+        DELETE FROM outhook.outcomes WHERE ctid = ANY (ARRAY(
+            SELECT ctid FROM outhook.outcomes WHERE seconds = 60 AND starts_at < now() - interval '1 hour'
+            UNION ALL
+            SELECT ctid FROM outhook.outcomes WHERE seconds = 3600 AND starts_at < now() - interval '7 days'
+            LIMIT 10000
+        )) RETURNING 1
+    )
+    SELECT EXISTS (
+        TABLE tombstones UNION ALL TABLE expired_keys UNION ALL TABLE finished_bulks
+        UNION ALL TABLE batches_of_erased_tenants UNION ALL TABLE totals_of_erased_endpoints
+        UNION ALL TABLE old_buckets
+    )
+$$;
+
 CREATE FUNCTION outhook.publish(tenant text, type text, payload text, id text DEFAULT NULL::text, subject text DEFAULT NULL::text, ordering_key text DEFAULT NULL::text, channels text[] DEFAULT NULL::text[], correlation_id text DEFAULT NULL::text, causation_id text DEFAULT NULL::text, occurred_at timestamp with time zone DEFAULT NULL::timestamp with time zone, metadata jsonb DEFAULT NULL::jsonb, traceparent text DEFAULT NULL::text, deliver_at timestamp with time zone DEFAULT NULL::timestamp with time zone, retry jsonb DEFAULT NULL::jsonb, dedupe jsonb DEFAULT NULL::jsonb) RETURNS text
     LANGUAGE plpgsql
     AS $_$
@@ -589,7 +876,9 @@ BEGIN
         SELECT q.*, q.due_at <= now() AND count(*) OVER upto <= r.max_count
                                       AND sum(q.size) OVER upto <= r.max_bytes AS taken
         FROM outhook.queue q
-        WHERE q.endpoint = r.endpoint AND (q.due_at, q.event) >= (r.from_due_at, r.from_event)
+        -- The planner cannot tell from the comparison alone that `queue_lanes` has all these rows.
+        WHERE q.endpoint = r.endpoint AND q.due_at IS NOT NULL
+          AND (q.due_at, q.event) >= (r.from_due_at, r.from_event)
         WINDOW upto AS (ORDER BY q.due_at, q.event ROWS UNBOUNDED PRECEDING)
         ORDER BY q.due_at, q.event
         LIMIT r.max_count + 1
@@ -781,6 +1070,22 @@ BEGIN
     END LOOP;
 END $$;
 
+CREATE FUNCTION outhook.reject(source_name text, batch outhook.new_rejection[]) RETURNS void
+    LANGUAGE sql
+    AS $$
+    INSERT INTO outhook.rejections (source, row_id, digest, tenant, reason, content, json_columns)
+    SELECT source_name, row_id, digest, tenant, reason, content, json_columns
+    FROM (SELECT DISTINCT ON (digest) * FROM unnest(batch) WITH ORDINALITY) b
+    ORDER BY ordinality
+    ON CONFLICT (source, digest) DO UPDATE
+    SET reason = excluded.reason, content = excluded.content, json_columns = excluded.json_columns;
+
+    SELECT outhook.raise_alert(
+        'outhook.source.rejected', 'source/' || source_name,
+        json_build_object('source', source_name, 'row_id', left(batch[1].row_id, 255), 'reason', batch[1].reason),
+        '1 minute');
+$$;
+
 CREATE FUNCTION outhook.replay(lane bigint, events bigint[], keep_schedule boolean) RETURNS integer
     LANGUAGE plpgsql
     SET enable_seqscan TO 'off'
@@ -928,6 +1233,25 @@ CREATE TABLE outhook.attempts (
     response_body bytea
 );
 
+CREATE TABLE outhook.bulk_batches (
+    bulk uuid NOT NULL,
+    "position" bigint NOT NULL,
+    events bigint[] NOT NULL,
+    endpoints bigint[] NOT NULL
+);
+
+CREATE TABLE outhook.bulks (
+    id uuid NOT NULL,
+    tenant text COLLATE pg_catalog."C",
+    action text NOT NULL,
+    states text[] NOT NULL,
+    total bigint NOT NULL,
+    examined bigint DEFAULT 0 NOT NULL,
+    changed bigint DEFAULT 0 NOT NULL,
+    finished_at timestamp with time zone,
+    CONSTRAINT bulks_action_check CHECK ((action = ANY (ARRAY['replay'::text, 'discard'::text])))
+);
+
 CREATE TABLE outhook.queue (
     event bigint NOT NULL,
     endpoint bigint NOT NULL,
@@ -954,7 +1278,7 @@ CREATE TABLE outhook.settled (
 CREATE VIEW outhook.deliveries AS
  SELECT event,
     endpoint,
-    ('pending' COLLATE "C") AS state,
+    ('pending'::text COLLATE "C") AS state,
     attempt_count,
     due_at,
     NULL::text AS parked_reason
@@ -1044,6 +1368,36 @@ CREATE TABLE outhook.events (
     payload bytea NOT NULL
 );
 
+CREATE VIEW outhook.hopeless AS
+ SELECT endpoint,
+    quiet
+   FROM outhook.endpoint_health
+  WHERE (((last_failure_at - failing_since) >= '5 days'::interval) AND (( SELECT status
+           FROM outhook.endpoints
+          WHERE (key = endpoint)) = 'active'::text));
+
+CREATE TABLE outhook.jobs (
+    name text NOT NULL COLLATE pg_catalog."C",
+    summary text NOT NULL,
+    cron text NOT NULL,
+    timeout_seconds integer NOT NULL,
+    next_run_at timestamp with time zone,
+    last_run jsonb
+);
+
+CREATE TABLE outhook.journal (
+    at timestamp with time zone,
+    sign integer DEFAULT 1 NOT NULL,
+    pending bigint[],
+    delivered bigint[],
+    parked bigint[],
+    discarded bigint[],
+    attempted bigint[],
+    succeeded boolean[],
+    duration_ms integer[]
+)
+WITH (toast_tuple_target='8160');
+
 CREATE TABLE outhook.keys (
     seq bigint DEFAULT outhook.next_seq() NOT NULL,
     id text NOT NULL COLLATE pg_catalog."C",
@@ -1098,6 +1452,13 @@ CREATE TABLE outhook.migrations (
     applied_at timestamp with time zone DEFAULT now() NOT NULL
 );
 
+CREATE VIEW outhook.newly_failing AS
+ SELECT endpoint
+   FROM outhook.endpoint_health
+  WHERE ((NOT alerted) AND (NOT quiet) AND (failing_since <= (now() - '00:10:00'::interval)) AND (( SELECT status
+           FROM outhook.endpoints
+          WHERE (key = endpoint)) = 'active'::text));
+
 CREATE TABLE outhook.nodes (
     id uuid NOT NULL,
     expires_at timestamp with time zone NOT NULL,
@@ -1111,6 +1472,42 @@ ALTER TABLE outhook.outbox ALTER COLUMN seq ADD GENERATED ALWAYS AS IDENTITY (
     NO MINVALUE
     NO MAXVALUE
     CACHE 1
+);
+
+CREATE TABLE outhook.outcomes (
+    endpoint bigint NOT NULL,
+    starts_at timestamp with time zone NOT NULL,
+    delivered bigint NOT NULL,
+    failed bigint NOT NULL,
+    parked bigint NOT NULL,
+    duration_ms bigint NOT NULL,
+    seconds integer NOT NULL
+)
+WITH (fillfactor='80');
+
+CREATE TABLE outhook.totals (
+    endpoint bigint NOT NULL,
+    pending bigint NOT NULL,
+    delivered bigint NOT NULL,
+    parked bigint NOT NULL,
+    discarded bigint NOT NULL
+)
+WITH (fillfactor='50');
+
+CREATE VIEW outhook.overdue AS
+ SELECT t.endpoint,
+    ( SELECT min(due_at) AS min
+           FROM outhook.queue
+          WHERE ((endpoint = t.endpoint) AND (due_at <= now()))) AS since
+   FROM (outhook.totals t
+     JOIN outhook.endpoints e ON ((e.key = t.endpoint)))
+  WHERE ((t.pending > 0) AND (e.status = 'active'::text));
+
+CREATE TABLE outhook.prune_progress (
+    singleton boolean DEFAULT true NOT NULL,
+    frontier bigint DEFAULT 0 NOT NULL,
+    revisited bigint DEFAULT 0 NOT NULL,
+    CONSTRAINT prune_progress_singleton_check CHECK (singleton)
 );
 
 CREATE TABLE outhook.rejections (
@@ -1162,6 +1559,12 @@ ALTER TABLE ONLY outhook.alerts
 ALTER TABLE ONLY outhook.attempts
     ADD CONSTRAINT attempts_pkey PRIMARY KEY (event, endpoint, number);
 
+ALTER TABLE ONLY outhook.bulk_batches
+    ADD CONSTRAINT bulk_batches_pkey PRIMARY KEY (bulk, "position");
+
+ALTER TABLE ONLY outhook.bulks
+    ADD CONSTRAINT bulks_pkey PRIMARY KEY (id);
+
 ALTER TABLE ONLY outhook.duties
     ADD CONSTRAINT duties_pkey PRIMARY KEY (name);
 
@@ -1179,6 +1582,9 @@ ALTER TABLE ONLY outhook.erasures
 
 ALTER TABLE ONLY outhook.events
     ADD CONSTRAINT events_pkey PRIMARY KEY (seq);
+
+ALTER TABLE ONLY outhook.jobs
+    ADD CONSTRAINT jobs_pkey PRIMARY KEY (name);
 
 ALTER TABLE ONLY outhook.keys
     ADD CONSTRAINT keys_hash_key UNIQUE (hash);
@@ -1200,6 +1606,12 @@ ALTER TABLE ONLY outhook.nodes
 
 ALTER TABLE ONLY outhook.outbox
     ADD CONSTRAINT outbox_pkey PRIMARY KEY (seq);
+
+ALTER TABLE ONLY outhook.outcomes
+    ADD CONSTRAINT outcomes_pkey PRIMARY KEY (endpoint, seconds, starts_at);
+
+ALTER TABLE ONLY outhook.prune_progress
+    ADD CONSTRAINT prune_progress_pkey PRIMARY KEY (singleton);
 
 ALTER TABLE ONLY outhook.queue
     ADD CONSTRAINT queue_pkey PRIMARY KEY (event, endpoint);
@@ -1225,13 +1637,18 @@ ALTER TABLE ONLY outhook.tenants
 ALTER TABLE ONLY outhook.tenants
     ADD CONSTRAINT tenants_seq_key UNIQUE (seq);
 
+ALTER TABLE ONLY outhook.totals
+    ADD CONSTRAINT totals_pkey PRIMARY KEY (endpoint);
+
 CREATE INDEX alerts_by_subject ON outhook.alerts USING btree (subject, type, raised_at);
+
+CREATE INDEX bulks_by_tenant ON outhook.bulks USING btree (tenant);
+
+CREATE INDEX bulks_unfinished ON outhook.bulks USING btree (tenant, examined) WHERE (finished_at IS NULL);
 
 CREATE INDEX endpoints_deleted ON outhook.endpoints USING btree (tenant, id) WHERE (status = 'deleted'::text);
 
 CREATE UNIQUE INDEX endpoints_live ON outhook.endpoints USING btree (tenant, id) WHERE (status <> 'deleted'::text);
-
-CREATE INDEX endpoints_ordered ON outhook.endpoints USING btree (tenant) WHERE ordered;
 
 CREATE INDEX endpoints_untidy ON outhook.endpoints USING btree (key) WHERE untidy;
 
@@ -1243,13 +1660,15 @@ CREATE INDEX events_by_subject ON outhook.events USING btree (subject, seq) WHER
 
 CREATE INDEX events_by_tenant ON outhook.events USING btree (tenant, seq);
 
-CREATE INDEX events_by_type ON outhook.events USING btree (type, seq);
+CREATE INDEX events_by_type ON outhook.events USING btree (type, seq, tenant);
 
 CREATE INDEX keys_by_tenant ON outhook.keys USING btree (tenant);
 
 CREATE INDEX lines_in_order ON outhook.lines USING btree (endpoint, ordering_key, "position");
 
 CREATE INDEX outbox_by_xid ON outhook.outbox USING btree (xid);
+
+CREATE INDEX outcomes_by_age ON outhook.outcomes USING btree (seconds, starts_at);
 
 CREATE INDEX queue_by_dedupe_key ON outhook.queue USING btree (dedupe_key, endpoint) WHERE (dedupe_key IS NOT NULL);
 
@@ -1277,7 +1696,22 @@ CREATE TRIGGER admit BEFORE INSERT ON outhook.outbox FOR EACH ROW EXECUTE FUNCTI
 
 CREATE TRIGGER erase_rejections AFTER DELETE ON outhook.tenants FOR EACH ROW EXECUTE FUNCTION outhook.erase_rejections();
 
+CREATE TRIGGER journal_delete AFTER DELETE ON outhook.queue REFERENCING OLD TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION outhook.journal_queue();
+
+CREATE TRIGGER journal_delete AFTER DELETE ON outhook.settled REFERENCING OLD TABLE AS departed FOR EACH STATEMENT EXECUTE FUNCTION outhook.journal_settled();
+
+CREATE TRIGGER journal_insert AFTER INSERT ON outhook.attempts REFERENCING NEW TABLE AS made FOR EACH STATEMENT EXECUTE FUNCTION outhook.journal_attempts();
+
+CREATE TRIGGER journal_insert AFTER INSERT ON outhook.queue REFERENCING NEW TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION outhook.journal_queue();
+
+CREATE TRIGGER journal_insert AFTER INSERT ON outhook.settled REFERENCING NEW TABLE AS entered FOR EACH STATEMENT EXECUTE FUNCTION outhook.journal_settled();
+
+CREATE TRIGGER journal_update AFTER UPDATE ON outhook.settled REFERENCING OLD TABLE AS departed NEW TABLE AS entered FOR EACH STATEMENT EXECUTE FUNCTION outhook.journal_settled();
+
 CREATE TRIGGER wake AFTER UPDATE OF version ON outhook.endpoints FOR EACH ROW EXECUTE FUNCTION outhook.wake_changed_endpoint();
+
+ALTER TABLE ONLY outhook.bulks
+    ADD CONSTRAINT bulks_tenant_fkey FOREIGN KEY (tenant) REFERENCES outhook.tenants(id) ON DELETE CASCADE;
 
 ALTER TABLE ONLY outhook.duties
     ADD CONSTRAINT duties_node_fkey FOREIGN KEY (node) REFERENCES outhook.nodes(id) ON DELETE CASCADE;

@@ -33,6 +33,10 @@ pub struct Args {
     #[arg(long, env = "OUTHOOK_PRUNE_CRON", default_value = "*/10 * * * *")]
     prune_cron: String,
 
+    /// How long one run of a job, such as pruning, may take
+    #[arg(long, env = "OUTHOOK_JOB_TIMEOUT", default_value = "10m", value_parser = settings::duration)]
+    job_timeout: Duration,
+
     #[command(flatten)]
     settings: Settings,
 }
@@ -75,7 +79,7 @@ pub async fn serve(args: &Args, stop: CancellationToken, ready: impl FnOnce(&App
         return Ok(());
     };
     let app = node.app.clone();
-    let jobs = Jobs::new(&app, args.retention, &args.prune_cron)?;
+    let jobs = Jobs::new(&app, args.retention, &args.prune_cron, args.job_timeout)?;
     node.serve(listener, jobs, stop, |address| ready(&app, address)).await
 }
 

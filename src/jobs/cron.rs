@@ -14,7 +14,6 @@ use crate::{
     store::jobs::{self, Run},
 };
 
-const TIMEOUT: Duration = Duration::from_mins(10);
 /// A failed run is tried again after this, or at its next tick if that is sooner.
 const RETRY: Duration = Duration::from_secs(30);
 /// A timer does not notice that the clock was set, or that the machine slept.
@@ -38,14 +37,14 @@ impl Job {
         Ok(job)
     }
 
-    /// Runs it at each tick, for as long as there are any.
-    pub async fn keep(&self, app: &App) {
+    /// Runs it at each tick, for as long as there are any, and for `limit` at most each time.
+    pub async fn keep(&self, app: &App, limit: Duration) {
         let now = Utc::now();
         let entry = jobs::Job {
             name: self.name.clone(),
             summary: self.summary.clone(),
             cron: self.expression.clone(),
-            timeout_seconds: TIMEOUT.as_secs().try_into().unwrap_or(i32::MAX),
+            timeout_seconds: limit.as_secs().try_into().unwrap_or(i32::MAX),
             next_run_at: if self.task.runs_at_start() { Some(now) } else { self.tick_after(now) },
             last_run: None,
         };
@@ -56,19 +55,19 @@ impl Job {
             while let Ok(wait) = (due - Utc::now()).to_std() {
                 sleep(wait.min(LONGEST_NAP)).await;
             }
-            let run = self.run(app).await;
+            let run = self.run(app, limit).await;
             let retry = (!run.succeeded).then(|| Utc::now() + RETRY);
             next = self.tick_after(run.started_at).into_iter().chain(retry).min();
             patiently(|| jobs::record(&app.db, &self.name, &run, next)).await;
         }
     }
 
-    async fn run(&self, app: &App) -> Run {
+    async fn run(&self, app: &App, limit: Duration) -> Run {
         let (started_at, started) = (Utc::now(), Instant::now());
         let work = self.task.run(app, self.latest_tick(started_at));
-        let outcome = timeout(TIMEOUT, work)
+        let outcome = timeout(limit, work)
             .await
-            .unwrap_or_else(|_| Err(anyhow!("not finished after {}", humantime::format_duration(TIMEOUT))));
+            .unwrap_or_else(|_| Err(anyhow!("not finished after {}", humantime::format_duration(limit))));
         let duration = started.elapsed();
         app.metrics.job(&self.name, outcome.is_ok(), duration);
         match &outcome {

@@ -20,10 +20,12 @@ use crate::{app::App, cluster::Cluster, config::Schedule, domain::Timestamp, sto
 pub struct Jobs {
     app: App,
     jobs: Vec<Job>,
+    timeout: Duration,
 }
 
 impl Jobs {
-    pub fn new(app: &App, retention: Duration, prune_cron: &str) -> anyhow::Result<Self> {
+    pub fn new(app: &App, retention: Duration, prune_cron: &str, timeout: Duration) -> anyhow::Result<Self> {
+        ensure!(timeout.as_secs() > 0, "OUTHOOK_JOB_TIMEOUT must be at least 1s");
         let mut jobs = vec![
             Job::new("prune", "Deletes what is past the retention", prune_cron, Task::Prune { retention })
                 .context("OUTHOOK_PRUNE_CRON")?,
@@ -40,7 +42,7 @@ impl Jobs {
                 .with_context(|| format!("schedule {name:?}"))?;
             jobs.push(job);
         }
-        Ok(Self { app: app.clone(), jobs })
+        Ok(Self { app: app.clone(), jobs, timeout })
     }
 
     pub async fn run(self, cluster: Cluster, stop: CancellationToken) {
@@ -55,7 +57,7 @@ impl Jobs {
     async fn keep_schedule(&self) {
         let names: Vec<&str> = self.jobs.iter().map(|job| job.name.as_str()).collect();
         patiently(|| store::jobs::forget_all_but(&self.app.db, &names)).await;
-        join_all(self.jobs.iter().map(|job| job.keep(&self.app))).await;
+        join_all(self.jobs.iter().map(|job| job.keep(&self.app, self.timeout))).await;
     }
 }
 

@@ -46,6 +46,20 @@ async fn a_failed_run_says_why_and_the_job_goes_on() {
 }
 
 #[tokio::test]
+async fn a_run_that_hangs_is_stopped_at_its_timeout() {
+    let app = pruning_at_once().env("OUTHOOK_JOB_TIMEOUT", "1s").start().await;
+
+    let mut blocker = app.db.pool.begin().await.unwrap();
+    sqlx::query("LOCK outhook.prune_progress").execute(&mut *blocker).await.unwrap();
+    let stopped = app.job_where("prune", |job| job["last_run"]["result"] == "not finished after 1s").await;
+    assert_eq!(stopped["timeout_seconds"], 1);
+    assert_eq!(stopped["last_run"]["succeeded"], false);
+
+    blocker.rollback().await.unwrap();
+    app.job_where("prune", |job| job["last_run"]["succeeded"] == true).await;
+}
+
+#[tokio::test]
 async fn each_tick_is_published_once_over_all_nodes_and_after_a_hand_over() {
     let mut app = TestApp::builder().config(schedule("digest", "* * * * * *")).start().await;
     let receiver = Receiver::start().await;
@@ -98,6 +112,7 @@ async fn a_bad_expression_or_a_repeated_name_stops_start_up() {
     for (settings, names) in [
         (settings().env("OUTHOOK_PRUNE_CRON", "every day"), "OUTHOOK_PRUNE_CRON"),
         (settings().env("OUTHOOK_PRUNE_CRON", "0 0 30 2 *"), "never comes"),
+        (settings().env("OUTHOOK_JOB_TIMEOUT", "0s"), "OUTHOOK_JOB_TIMEOUT"),
         (settings().config(schedule("digest", "61 * * * *")), "cron"),
         (settings().config(schedule("prune", "0 3 * * *")), "another job has that name"),
     ] {
