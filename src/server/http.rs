@@ -1,17 +1,21 @@
 //! Accepts connections, within bounds.
 
-use std::{sync::Arc, time::Duration};
+use std::{pin::Pin, sync::Arc, time::Duration};
 
 use axum::{Router, http::header::CONNECTION, response::IntoResponse, serve::Listener};
 use hyper::server::conn::http1;
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
-    server::graceful::GracefulShutdown,
     service::TowerToHyperService,
 };
-use tokio::{net::TcpListener, sync::Semaphore};
+use tokio::{
+    io::{self, AsyncRead, AsyncWrite, AsyncWriteExt},
+    net::TcpListener,
+    sync::Semaphore,
+    time::timeout,
+};
 use tokio_io_timeout::TimeoutWriter;
-use tokio_util::sync::CancellationToken;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::error::Error;
 
@@ -19,6 +23,8 @@ use crate::error::Error;
 const HEADERS_WITHIN: Duration = Duration::from_secs(20);
 /// For a client that has stopped reading its answer.
 const READS_WITHIN: Duration = Duration::from_secs(30);
+/// How long a client may go on sending after its last answer.
+const LINGER: Duration = Duration::from_secs(5);
 const BUFFER_BYTES: usize = 64 * 1024;
 /// Clients past the limit that are told so. Any more are just hung up on.
 const REFUSALS: usize = 64;
@@ -27,7 +33,7 @@ const REFUSALS: usize = 64;
 pub async fn serve(mut listener: TcpListener, router: Router, max_clients: usize, stop: CancellationToken) {
     let overloaded = Router::new().fallback(async || ([(CONNECTION, "close")], Error::Overloaded).into_response());
     let (seats, refusals) = (Arc::new(Semaphore::new(max_clients)), Arc::new(Semaphore::new(REFUSALS)));
-    let connections = GracefulShutdown::new();
+    let connections = TaskTracker::new();
     let mut http = http1::Builder::new();
     // `half_close` lets a request run to its end when its client hangs up. Dropped halfway, it would
     // cost a database connection, and could commit events without waking their lanes.
@@ -41,14 +47,28 @@ pub async fn serve(mut listener: TcpListener, router: Router, max_clients: usize
         let _ = stream.set_nodelay(true);
         let mut stream = TimeoutWriter::new(stream);
         stream.set_timeout(Some(READS_WITHIN));
-        let connection = connections
-            .watch(http.serve_connection(TokioIo::new(Box::pin(stream)), TowerToHyperService::new(router.clone())));
+        let mut connection =
+            http.serve_connection(TokioIo::new(Box::pin(stream)), TowerToHyperService::new(router.clone()));
+        let (stop, serving) = (stop.child_token(), connections.token());
         tokio::spawn(async move {
-            // A client that hangs up or stalls is its own concern.
-            let _ = connection.await;
+            // A client that hangs up or stalls is its own concern, so errors are ignored.
+            if stop.run_until_cancelled(&mut connection).await.is_none() {
+                Pin::new(&mut connection).graceful_shutdown();
+                let _ = (&mut connection).await;
+            }
+            drop(serving);
+            let _ = timeout(LINGER, close(connection.into_parts().io.into_inner())).await;
             drop(seat);
         });
     }
     drop(listener);
-    connections.shutdown().await;
+    connections.close();
+    connections.wait().await;
+}
+
+/// Closing a socket with unread bytes resets it, and a client that is still sending a refused body
+/// would see that instead of the reason.
+async fn close(mut stream: impl AsyncRead + AsyncWrite + Unpin) -> io::Result<u64> {
+    stream.shutdown().await?;
+    io::copy(&mut stream, &mut io::sink()).await
 }

@@ -99,6 +99,17 @@ async fn oversized_requests_are_cut_off_before_they_end() {
 }
 
 #[tokio::test]
+async fn a_client_that_reads_only_once_it_has_sent_everything_still_learns_why_it_is_refused() {
+    let app = TestApp::start().await;
+    let too_large = post(EVENTS, &json!("x".repeat(20 << 20)));
+
+    for (request, status) in [(too_large.replace(ADMIN_KEY, "wrong"), "401"), (too_large, "413")] {
+        let answer = last_words(sent(&app, &request).await).await;
+        assert!(answer.starts_with(&format!("HTTP/1.1 {status}")), "{answer}");
+    }
+}
+
+#[tokio::test]
 async fn publishes_past_what_memory_may_hold_are_refused_while_the_rest_wait() {
     let app = TestApp::start().await;
     let request = post(EVENTS, &json!({"type": "large", "payload": "x".repeat(1_000_000)}));
