@@ -63,7 +63,7 @@ pub fn chromium() -> PathBuf {
 pub fn program(name: &str, package: &str) -> PathBuf {
     which::which(name)
         .or_else(|_| which::which(Path::new("/usr/sbin").join(name)))
-        .unwrap_or_else(|_| panic!("this test needs `{name}`: install {package}, or on Debian run .ci/install"))
+        .unwrap_or_else(|_| panic!("this test needs `{name}`: install {package}, or on Debian use tests/run"))
 }
 
 /// A command whose process ends with the test.
