@@ -103,8 +103,8 @@ impl Host {
     }
 
     async fn connect(&self) -> Result<PgConnection> {
-        let connection = PgConnection::connect(self.url.as_str()).await;
-        connection.context("cannot connect to PostgreSQL")
+        let options = self.url.as_str().parse::<PgConnectOptions>()?.disable_statement_logging();
+        options.connect().await.context("cannot connect to PostgreSQL")
     }
 }
 

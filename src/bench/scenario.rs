@@ -198,7 +198,7 @@ async fn idle(rig: &Rig<'_>) -> Result<Idle> {
     rig.bench.host.checkpoint().await?;
 
     rig.doing("resting");
-    sleep(rig.bench.scale.seconds(10)).await;
+    sleep(rig.bench.scale.seconds(30)).await;
     let before = rig.meters().await?;
     sleep(rig.bench.scale.seconds(30)).await;
     let after = rig.meters().await?;

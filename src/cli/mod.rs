@@ -6,6 +6,7 @@ mod key;
 mod listen;
 mod migrate;
 mod once;
+mod runtime;
 mod serve;
 mod settings;
 mod source;
@@ -120,7 +121,7 @@ fn execute(Cli { command, log_format }: Cli) -> anyhow::Result<()> {
     #[expect(deprecated, reason = "the post-quantum provider would add minutes of C to every build")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let _flush_on_exit = telemetry::init(log_format)?;
-    let runtime = tokio::runtime::Runtime::new()?;
+    let runtime = runtime::new()?;
     let outcome = runtime.block_on(async {
         match command {
             Command::Serve(args) => serve::run(args).await,

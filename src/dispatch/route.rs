@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// How long a route that has nothing to do is kept, to save loading it again.
-const KEEP_FOR: Duration = Duration::from_secs(60);
+const KEEP_FOR: Duration = Duration::from_secs(10);
 /// How often a state of health that has not changed is stored again.
 const REPORT_EVERY: Duration = Duration::from_secs(1);
 

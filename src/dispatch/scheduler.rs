@@ -180,6 +180,7 @@ impl Scheduler {
             Report::Swept(lanes) => {
                 self.swept = true;
                 self.routes.retain(|_, route| !route.is_spent(now));
+                self.routes.shrink_to(2 * self.routes.len());
                 self.wake(lanes);
             }
             Report::Loaded(endpoints) => {

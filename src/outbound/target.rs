@@ -26,7 +26,7 @@ pub struct Target {
     pub(super) shown_url: String,
     pub(super) origin: url::Origin,
     pub(super) timeout: Duration,
-    headers: HeaderMap,
+    headers: Box<[(HeaderName, HeaderValue)]>,
     body: BodyFormat,
     secrets: Secrets,
     legacy: Option<LegacySignature>,
@@ -37,7 +37,7 @@ impl Target {
         let shown_url = url.to_string();
         url.set_username("").expect("an http URL can have credentials");
 
-        let mut headers = HeaderMap::with_capacity(16 + secrets.headers.len());
+        let mut headers = HeaderMap::new();
         set(&mut headers, header::CONTENT_TYPE, "application/json");
         set(&mut headers, header::USER_AGENT, concat!("outhook/", env!("CARGO_PKG_VERSION")));
         set(&mut headers, "outhook-tenant", tenant.as_str());
@@ -55,7 +55,7 @@ impl Target {
             url,
             shown_url,
             timeout: Duration::from_secs(settings.timeout_seconds.into()),
-            headers,
+            headers: headers.iter().map(|(name, value)| (name.clone(), value.clone())).collect(),
             body: settings.body,
             secrets,
             legacy: legacy.map(|(legacy, secret)| LegacySignature { secret, ..legacy }),
@@ -70,7 +70,8 @@ impl Target {
         };
         let signatures: Vec<_> = self.secrets.live(now).map(|secret| secret.sign(id, timestamp, &body)).collect();
 
-        let mut headers = self.headers.clone();
+        let mut headers = HeaderMap::with_capacity(self.headers.len() + 12);
+        headers.extend(self.headers.iter().cloned());
         let mut own = |name, value: &str| set(&mut headers, HeaderName::from_static(name), value);
         own("webhook-id", id);
         own("idempotency-key", id);
