@@ -98,6 +98,9 @@ pub async fn list(
     };
     let names_events = by_event.id.is_some() || by_event.event_type.is_some();
     let names_endpoints = tenant.is_some() || filter.endpoint_id.is_some();
+    // The planner cannot tell a quiet endpoint from a busy one, and would walk all events of a common type.
+    let walks_endpoints =
+        names_endpoints && (!names_events || filter.event_id.is_none() && are_few(db, tenant, filter).await?);
     let push_page = |sql: &mut QueryBuilder<Postgres>| {
         if let Some(state) = filter.state {
             // A literal, so that the planner can drop half of the view and use the partial indexes.
@@ -133,15 +136,20 @@ pub async fn list(
                 .push(")");
         }
         sql.push(" ORDER BY event DESC, endpoint DESC LIMIT ").push_bind(paging.rows_to_fetch());
-    } else if names_events {
+    } else if names_events && !walks_endpoints {
         sql.push("SELECT d.* FROM outhook.deliveries d JOIN outhook.events e ON e.seq = d.event WHERE true");
         events::push_filter(&mut sql, tenant, &by_event, None);
         push_endpoint_and_page(&mut sql);
-    } else if names_endpoints {
+    } else if walks_endpoints {
         // A page from each endpoint's own range of the index, merged.
         sql.push("SELECT d.* FROM (");
         push_endpoints(&mut sql, tenant, filter);
         sql.push(") p CROSS JOIN LATERAL (SELECT * FROM outhook.deliveries d WHERE d.endpoint = p.key");
+        if names_events {
+            sql.push(" AND EXISTS (SELECT FROM outhook.events e WHERE e.seq = d.event");
+            events::push_filter(&mut sql, None, &by_event, None);
+            sql.push(" OFFSET 0)");
+        }
         push_page(&mut sql);
         sql.push(") d ORDER BY d.event DESC, d.endpoint DESC LIMIT ").push_bind(paging.rows_to_fetch());
     } else {
@@ -152,6 +160,15 @@ pub async fn list(
 
     let rows = sql.build_query_as().fetch_all(db).await?;
     Ok(paging.page(rows, |delivery: &Delivery| Cursor(delivery.id.event, delivery.id.endpoint)))
+}
+
+/// Whether the filter's endpoints have so few deliveries that looking at each one's event is quick.
+async fn are_few(db: &Db, tenant: Option<&TenantId>, filter: &DeliveryFilter) -> sqlx::Result<bool> {
+    let mut sql = QueryBuilder::new(
+        "SELECT coalesce(sum(pending + delivered + parked + discarded), 0) < 20000 FROM outhook.totals WHERE endpoint IN (",
+    );
+    push_endpoints(&mut sql, tenant, filter);
+    sql.push(")").build_query_scalar().fetch_one(db).await
 }
 
 fn push_endpoints(sql: &mut QueryBuilder<Postgres>, tenant: Option<&TenantId>, filter: &DeliveryFilter) {

@@ -90,6 +90,7 @@ async fn events_and_deliveries_can_be_filtered() {
         ("deliveries?event_type=sent&state=delivered", "c"),
         (&format!("deliveries?endpoint_id={all}"), "cba"),
         (&format!("deliveries?endpoint_id={paused}&event_type=sent"), ""),
+        (&format!("deliveries?endpoint_id={all}&event_type=sent"), "cb"),
         ("deliveries?endpoint_id=unknown", ""),
         (&format!("deliveries?since={at_b}"), "cb"),
         (&format!("deliveries?until={at_b}"), "aa"),
@@ -98,6 +99,7 @@ async fn events_and_deliveries_can_be_filtered() {
         let name = if query.starts_with("events") { "id" } else { "event_id" };
         assert_eq!(found.iter().map(|item| item.text(name)).collect::<String>(), ids, "{query}");
     }
+    assert_eq!(field(&app.list("/v1/deliveries?event_type=sent&limit=1").await, "event_id"), json!(["c", "b"]));
     assert_eq!(field(&app.list("/v1/events?id=a").await, "tenant"), json!(["other", "acme"]));
     assert_eq!(field(&app.list("/v1/deliveries?event_id=a&state=delivered").await, "tenant"), json!(["other", "acme"]));
 }
