@@ -35,7 +35,7 @@ pub struct Args {
     #[arg(long, default_value = "1", value_parser = Scale::parse)]
     scale: Scale,
 
-    /// How many runs the wire limit and each latency are the median of
+    /// How many runs the wire limit, each latency and each rate of single POSTs are the median of
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..))]
     runs: u8,
 

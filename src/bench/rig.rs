@@ -82,7 +82,7 @@ impl Rig<'_> {
     }
 
     pub async fn publish_flat_out(&self) -> Result<()> {
-        let duration = self.bench.scale.seconds(10);
+        let duration = self.bench.scale.seconds(5);
         load::flat_out(&self.node.api, &self.receiver.ledger, self.tenants, duration).await
     }
 

@@ -109,8 +109,14 @@ impl Scenario {
     }
 }
 
+/// The median run. The first alone would show a server that is still creating its log files and buffers.
 async fn single(rig: &Rig<'_>) -> Result<Throughput> {
-    rig.throughput(rig.publish_flat_out()).await
+    let mut runs = Vec::new();
+    for _ in 0..rig.bench.runs {
+        runs.push(rig.throughput(rig.publish_flat_out()).await?);
+    }
+    runs.sort_by(|a, b| a.per_second.total_cmp(&b.per_second));
+    Ok(runs[(runs.len() - 1) / 2])
 }
 
 async fn backlog(rig: &Rig<'_>) -> Result<Throughput> {

@@ -18,6 +18,6 @@ fn return_memory() {
     thread_local!(static LAST: Cell<Instant> = Cell::new(Instant::now()));
     if LAST.get().elapsed() >= RETURN_MEMORY_EVERY {
         LAST.set(Instant::now());
-        mimalloc::collect(false);
+        mimalloc::collect(true);
     }
 }

@@ -15,7 +15,7 @@ const POLL_ALONE_EVERY: Duration = Duration::from_millis(500);
 const SWEEP_EVERY: Duration = Duration::from_secs(10);
 
 pub fn watch(tasks: &Tasks, process: Uuid) {
-    tasks.spawn(|tasks| async move {
+    tasks.spawn(move |tasks| async move {
         // The first snapshot is taken before the first sweep, so nothing falls between the two.
         let mut since = poll(&tasks, None, process).await;
         tasks.spawn(keep_sweeping);
@@ -29,7 +29,7 @@ pub fn watch(tasks: &Tasks, process: Uuid) {
 }
 
 pub fn look_once(tasks: &Tasks, process: Uuid) {
-    tasks.spawn(|tasks| async move {
+    tasks.spawn(move |tasks| async move {
         poll(&tasks, None, process).await;
         sweep(&tasks).await;
     });

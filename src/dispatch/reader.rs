@@ -87,7 +87,7 @@ impl Reader {
             self.reading.push(endpoint);
         }
         if self.is_reading() {
-            tasks.spawn(|tasks| async move {
+            tasks.spawn(move |tasks| async move {
                 let asked = Instant::now();
                 let ((rows, now), _) = tasks.insist(|| store::lanes::read(&tasks.services.db, &requests)).await;
                 tasks.report(Report::Read { asked, rows, now });

@@ -81,7 +81,7 @@ impl Recorder {
         let health: Vec<_> =
             results.iter().filter_map(|result| routes.get_mut(&result.endpoint)?.health.take()).collect();
 
-        tasks.spawn(|tasks| async move {
+        tasks.spawn(move |tasks| async move {
             let (db, node) = (&tasks.services.db, tasks.term.node);
             let (mut wakeups, repeated) = tasks.insist(|| store::lanes::record(db, &results, node)).await;
             if repeated {

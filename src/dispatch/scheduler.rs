@@ -263,7 +263,8 @@ impl Scheduler {
                 && let Some((position, job)) = route.lane.start(now)
             {
                 self.tasks.services.metrics.lag((now.db - position.due_at).to_std().unwrap_or_default());
-                self.tasks.spawn(|tasks| attempt(tasks, destination.clone(), endpoint, position.event, job));
+                let destination = destination.clone();
+                self.tasks.spawn(move |tasks| attempt(tasks, destination, endpoint, position.event, job));
             }
             if let Some(at) = route.lane.wake_at(now).filter(|at| route.timer.is_none_or(|timer| *at < timer)) {
                 route.timer.replace(at).map(|later| self.timers.remove(&(later, endpoint)));

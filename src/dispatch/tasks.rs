@@ -52,8 +52,16 @@ impl Tasks {
         (Self(Arc::new(Shared { services, cancel: term.ended.child_token(), term, reports })), inbox)
     }
 
-    pub fn spawn<F: Future<Output = ()> + Send + 'static>(&self, task: impl FnOnce(Self) -> F) {
-        tokio::spawn(self.cancel.clone().run_until_cancelled_owned(task(self.clone())));
+    /// The future is made in place. Passed to `run_until_cancelled`, it would take three times the room.
+    pub fn spawn<F: Future<Output = ()> + Send>(&self, task: impl FnOnce(Self) -> F + Send + 'static) {
+        let tasks = self.clone();
+        tokio::spawn(async move {
+            tokio::select! {
+                biased;
+                () = tasks.cancel.cancelled() => {}
+                () = task(tasks.clone()) => {}
+            }
+        });
     }
 
     pub fn report(&self, report: Report) {

@@ -39,7 +39,7 @@ impl Loader {
             routes.entry(*endpoint).and_modify(|route| route.knowledge = Knowledge::Loading);
         }
         let keys = self.loading.clone();
-        tasks.spawn(|tasks| async move {
+        tasks.spawn(move |tasks| async move {
             let (endpoints, _) = tasks.insist(|| store::lanes::endpoints(&tasks.services.db, &keys)).await;
             tasks.report(Report::Loaded(endpoints));
         });
@@ -87,7 +87,7 @@ impl Tidier {
             };
             route.begin_tidying(now);
             self.tidying = true;
-            tasks.spawn(|tasks| async move {
+            tasks.spawn(move |tasks| async move {
                 let (more, _) = tasks.insist(|| store::lanes::tidy(&tasks.services.db, endpoint)).await;
                 tasks.report(Report::Tidied { endpoint, more });
             });
