@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use super::{App, Everywhere, Proof};
 use crate::{
     domain::{
-        Page, Paging, RejectionId, may,
+        Page, Paging, RejectionId, TenantId, may,
         source::{Row, Source},
     },
     error::{Error, Result},
@@ -80,6 +80,20 @@ impl App {
             Ok(None) => RowToRetry::Copy(copy),
             Err(error) => RowToRetry::Unknown(error.to_string()),
         })
+    }
+
+    /// The tenant that the kept copy would name after these changes, if that is another than it names now.
+    pub async fn tenant_after_mending(
+        &self,
+        operator: &Everywhere<may::Operate>,
+        id: RejectionId,
+        changes: &Map<String, Value>,
+    ) -> Result<Option<TenantId>> {
+        let kept = kept(&self.db(operator), id).await?;
+        let (source, copy) = (self.source_of(&kept)?, kept.row()?);
+        let mended = copy.with_changes(changes).map_err(|why| why.within("row"))?;
+        let [before, after] = [copy, mended].map(|row| source.tenant(&row).ok().flatten());
+        Ok(after.filter(|after| Some(after) != before.as_ref()))
     }
 
     /// Changes these columns of the kept copy, and leaves the others.

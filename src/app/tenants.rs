@@ -2,9 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Access, App, Proof, Scope, holds::check_may_change};
+use super::{Access, App, Everywhere, Proof, Scope, holds::check_may_change};
 use crate::{
-    domain::{Invalid, Label, Page, Paging, Permission, Precondition, TenantChange, TenantSettings, Unmet, may},
+    domain::{
+        Invalid, Label, Page, Paging, Permission, Precondition, TenantChange, TenantId, TenantSettings, Unmet, may,
+    },
     error::{Error, Result},
     store::{self, dispatch::EVERY_ENDPOINT, tenants::Tenant},
 };
@@ -29,6 +31,18 @@ impl App {
 
     pub async fn tenant(&self, access: &Access<may::Inspect>) -> Result<Tenant> {
         store::tenants::get(&self.db(access), access.tenant()).await?.ok_or(Error::NotFound("tenant"))
+    }
+
+    /// A tenant whose id differs from this one by letter case, and by one wrong, missing, extra or swapped character at most.
+    pub async fn tenant_resembling(
+        &self,
+        operator: &Everywhere<may::Inspect>,
+        id: &TenantId,
+    ) -> Result<Option<TenantId>> {
+        let distance =
+            |other: &TenantId| strsim::osa_distance(&id.as_str().to_lowercase(), &other.as_str().to_lowercase());
+        let candidates = store::tenants::sharing_an_end(&self.db(operator), id).await?;
+        Ok(candidates.into_iter().filter(|other| distance(other) <= 1).min_by_key(distance))
     }
 
     pub async fn put_tenant(

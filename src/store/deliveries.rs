@@ -271,6 +271,8 @@ pub struct Missed {
     pub count: i64,
     /// Whether any delivery is parked or waits for a retry, so that a replay would make a difference.
     pub any_held_back: bool,
+    /// When this was so.
+    pub as_of: Timestamp,
 }
 
 impl Missed {
@@ -289,7 +291,8 @@ pub async fn missed(db: &Db, endpoint_key: i64) -> sqlx::Result<Missed> {
                 ) owed) AS count,
                 EXISTS (SELECT FROM outhook.settled WHERE endpoint = $1 AND state = 'parked')
                 OR EXISTS (SELECT FROM outhook.queue WHERE endpoint = $1 AND due_at > now() AND attempt_count > 0)
-                AS any_held_back",
+                AS any_held_back,
+                now() AS as_of",
     )
     .bind(endpoint_key)
     .bind(Missed::COUNTED)

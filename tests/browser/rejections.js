@@ -14,6 +14,9 @@ await story(async (page) => {
   assert.equal(await page.locator("textarea").count(), 0);
   await press(page, "Retry");
   await see(page, "1 row became an event.");
+  await page.goBack();
+  await see(page, "It may have been sent");
+  await page.goForward();
 
   // A row that fails again is no success.
   await press(page, "Retry all");
@@ -25,6 +28,11 @@ await story(async (page) => {
   await assertAccessible(page);
   await press(page, "Retry");
   await refusal(page, "Nothing was changed, and the row is still rejected.");
+
+  await column(page, "customer").fill("amce");
+  await press(page, "Save and retry");
+  await refusal(page, "amce does not exist, and would be created. You may mean acme");
+  await page.getByRole("button", { name: "Retry it for amce anyway" }).waitFor();
 
   // A refused form keeps what was typed.
   await column(page, "customer").fill("acme");

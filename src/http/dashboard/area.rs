@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 
-use axum::{extract::FromRequestParts, http::request::Parts};
+use axum::{extract::FromRequestParts, http::request::Parts, response::Redirect};
 use percent_encoding::percent_decode_str;
 
 use super::assets;
@@ -96,6 +96,11 @@ impl Area {
 
     pub fn home(&self) -> String {
         format!("{}/", self.base())
+    }
+
+    /// Answers a path that lacks its last slash.
+    pub async fn lead_home(self) -> Redirect {
+        Redirect::permanent(&self.home())
     }
 
     pub fn asset(&self, name: &str) -> String {

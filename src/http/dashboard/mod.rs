@@ -7,6 +7,7 @@ mod context;
 mod cookies;
 mod curl;
 mod dead_end;
+mod doubt;
 mod editing;
 mod explain;
 mod form;
@@ -23,12 +24,11 @@ mod words;
 use axum::{
     Router,
     middleware::from_fn_with_state,
-    response::Redirect,
     routing::{get, post},
 };
 
 pub use self::dead_end::show_dead_ends;
-use self::pages::*;
+use self::{area::Area, pages::*};
 use crate::app::App;
 
 pub fn router(app: &App) -> Router<App> {
@@ -39,7 +39,6 @@ pub fn router(app: &App) -> Router<App> {
         .merge(portal(app, "/portal"))
         .merge(portal(app, "/portal/for/{holder}"))
         .merge(portal(app, "/portal/frame/{frame}"))
-        .route("/portal", get(Redirect::permanent("/portal/")))
 }
 
 fn single_sign_on(app: &App) -> Router<App> {
@@ -53,6 +52,7 @@ fn portal(app: &App, base: &str) -> Router<App> {
     let at = |path| format!("{base}/{path}");
     // Nesting would serve `/` as `/portal`, which is outside the folder that cookies and proxies know.
     area(app, base, Router::new().nest(base, tenant_pages()).route(&at(""), get(overview::show)))
+        .route(base, get(Area::lead_home))
 }
 
 /// Puts `pages` behind a session, and adds the ways in and out.

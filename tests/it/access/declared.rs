@@ -69,6 +69,7 @@ fn page_routes(source: &str) -> BTreeSet<String> {
                 "route" => {
                     let (path, handlers) = arguments.split_once(',').unwrap();
                     let path = match path.split('"').collect::<Vec<_>>()[..] {
+                        ["base"] => String::new(),
                         ["", path, ""] => path.to_owned(),
                         ["&at(", path, ")"] => format!("/{path}"),
                         _ => panic!("cannot tell which path `{path}` is"),

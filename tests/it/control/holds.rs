@@ -1,6 +1,9 @@
 //! The pause, suspensions and `OUTHOOK_SEND=false`.
 
-use crate::{dashboard::browser::browse, support::*};
+use crate::{
+    dashboard::{browser::browse, visitor::Visitor},
+    support::*,
+};
 
 async fn pause(api: &Api, paused: bool) {
     assert_eq!(api.put("/v1/sending", json!({"paused": paused})).await.expect(200)["paused"], paused);
@@ -213,4 +216,18 @@ async fn all_of_it_works_in_a_browser() {
 
     assert_eq!(field(&app.list("/v1/events").await, "subject"), json!(["customer/2", "customer/2", "customer/2"]));
     assert_eq!(app.get("/v1/sending").await.expect(200)["paused"], false);
+}
+
+#[tokio::test]
+async fn a_suspended_tenant_is_not_offered_a_form_that_it_cannot_save() {
+    let app = TestApp::start().await;
+    app.put("/v1/tenants/acme", json!({"suspended": true})).await.expect(201);
+    let key = app.post("/v1/keys", json!({"role": "tenant", "tenant": "acme"})).await.expect(201).text("key");
+    let mut customer = Visitor::new(&app);
+    customer.get(&format!("/portal/enter?key={key}")).await;
+
+    let page = customer.get("/portal/endpoints/new").await;
+
+    assert_eq!(page.status, 409);
+    assert!(page.text.contains("has suspended") && !page.text.contains("Endpoint URL"));
 }

@@ -79,3 +79,15 @@ async fn delays_are_read_with_any_separator_and_as_they_are_shown() {
         assert_eq!(app.get(&endpoint.path).await.json()["retry"]["delays_seconds"], seconds, "{typed}");
     }
 }
+
+#[tokio::test]
+async fn a_new_endpoint_asks_before_it_creates_a_tenant_that_looks_like_a_slip() {
+    let (app, receiver) = (TestApp::start().await, Receiver::start().await);
+    app.endpoint("acme", &receiver).create().await;
+
+    browse(&app, "slips", json!({"url": receiver.url})).await;
+
+    let mut tenants = Vec::from_iter(app.list("/v1/tenants").await.iter().map(|tenant| tenant.text("id")));
+    tenants.retain(|id| id != "_system");
+    assert_eq!(tenants, ["globex", "acne", "acme"]);
+}

@@ -169,6 +169,7 @@ async fn the_path_of_a_further_portal_gives_no_right_to_its_tenant() {
     }
 
     // Unlike a browser, the visitor sends its cookies to every path.
+    assert!(visitor.get("/portal/for/initech").await.url.ends_with("/portal/for/initech/"));
     visitor.get("/portal/for/initech/endpoints").await.shows("auth0|a+b").hides("not yours");
     assert_eq!(visitor.get(&format!("/portal/for/initech{}", page_of(&theirs.path))).await.status, 404);
     assert!(!Visitor::admin(&app).await.is_signed_in("/portal/for/initech/").await);

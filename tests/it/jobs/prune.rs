@@ -141,6 +141,25 @@ async fn deleted_endpoints_expired_links_and_old_bulks_go_too() {
 }
 
 #[tokio::test]
+async fn the_marks_of_ordered_lines_go_and_order_holds_without_them() {
+    let (app, receiver) = (pruning_at_once().start().await, Receiver::start().await);
+    app.endpoint("acme", &receiver).set("ordered", true).set("status", "paused").create().await;
+    let events = |round| {
+        (0..200).map(move |key| {
+        json!({"tenant": "acme", "type": "a", "id": format!("{round}-{key}"), "ordering_key": key.to_string(), "payload": 1})
+    })
+    };
+    app.publish_all(events(1)).await;
+    assert!(app.db.count("outhook.line_starts").await > 0);
+
+    app.db.execute("UPDATE outhook.line_starts SET created_at = created_at - interval '2 minutes'").await;
+
+    gone(&app, "outhook.line_starts").await;
+    app.publish_all(events(2)).await;
+    assert_eq!(app.db.count("outhook.queue WHERE due_at IS NULL").await, 200);
+}
+
+#[tokio::test]
 async fn an_erasure_that_a_crash_interrupted_is_carried_on() {
     let app = TestApp::start().await;
     app.publish_many("acme", 2500).await;

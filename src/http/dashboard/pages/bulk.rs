@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, str::FromStr};
 
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::{IntoResponse, Redirect};
 
 use super::{deliveries, prelude::*};
 use crate::{
@@ -112,7 +112,7 @@ pub async fn start(context: PageContext, Named(Verb(action)): Named<Verb>) -> An
         None => Some(app.start_bulk(&scope, action, &selection, rate_limit).await?),
     };
     Ok(match bulk {
-        Some(bulk) => watch(&context, &bulk, &context.filters()),
+        Some(bulk) => Redirect::to(&progress_path(&context, &bulk, &context.filters())).into_response(),
         None => context.refused(
             &format!("{}{}", context.path, context.filters()),
             "Nothing was changed: that confirmation had expired. This is what matches now.",
@@ -120,9 +120,9 @@ pub async fn start(context: PageContext, Named(Verb(action)): Named<Verb>) -> An
     })
 }
 
-/// Goes to a bulk's progress. The filters lead from there back to its deliveries.
-pub fn watch(context: &PageContext, bulk: &Bulk, filters: &Form) -> Response {
-    Redirect::to(&format!("{}/bulk/{}{filters}", context.base(), bulk.id)).into_response()
+/// The filters lead from that page back to the bulk's deliveries.
+pub fn progress_path(context: &PageContext, bulk: &Bulk, filters: &Form) -> String {
+    format!("{}/bulk/{}{filters}", context.base(), bulk.id)
 }
 
 pub async fn progress(context: PageContext, Named(id): Named<Label>) -> Answer {

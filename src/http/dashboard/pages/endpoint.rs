@@ -1,5 +1,7 @@
 //! Endpoints: the list, one of them, and its buttons.
 
+use axum::response::{IntoResponse, Redirect};
+
 use super::{
     activity::{self, Activity},
     bulk,
@@ -52,6 +54,13 @@ struct Details<'a> {
 impl Details<'_> {
     fn may_edit(&self) -> bool {
         self.context.may_change() && (self.context.sees_all_tenants() || !self.endpoint.is_suspended())
+    }
+
+    /// The path of the button that sends what this page says it has missed.
+    fn recovery(&self) -> String {
+        let until = self.missed.as_of.to_rfc3339();
+        let seen = Form::from_iter([("seen", self.endpoint.status.name()), ("until", &until)]);
+        format!("{}{seen}", self.context.here("recover"))
     }
 }
 
@@ -116,8 +125,9 @@ pub async fn resume(context: PageContext, Owned(access, id): Owned<may::Manage, 
     Ok(context.done(context.parent(), "The endpoint is active again."))
 }
 
-/// Sends everything that it has missed, now.
+/// Sends what it had missed `until` its page was loaded.
 pub async fn recover(context: PageContext, Owned(access, id): Owned<may::Manage, EndpointId>) -> Answer {
+    let until = context.query.time("until")?;
     let status = context.app.endpoint(&access.also()?, &id).await?.status;
     if status != Status::Active {
         // The button says that it enables or resumes the endpoint only if its page knew of the need.
@@ -127,13 +137,34 @@ pub async fn recover(context: PageContext, Owned(access, id): Owned<may::Manage,
         }
         set_status(&context.app, &access, &id, Status::Active).await?;
     }
-    let filters = activity::of_endpoint(access.tenant(), &id);
     let missed = Selection {
-        endpoint_id: Some(id),
+        endpoint_id: Some(id.clone()),
         states: vec![DeliveryState::Parked, DeliveryState::Pending],
+        until,
         ..Selection::default()
     };
-    Ok(bulk::watch(&context, &context.app.start_bulk(&access.scope(), Action::Replay, &missed, None).await?, &filters))
+    let leaves_some = until.is_some() && has_parked_since(&context.app, &access.also()?, &id, until).await?;
+    let bulk = context.app.start_bulk(&access.scope(), Action::Replay, &missed, None).await?;
+    let progress = bulk::progress_path(&context, &bulk, &activity::of_endpoint(access.tenant(), &id));
+    Ok(if leaves_some {
+        context.refused(
+            &progress,
+            "Newer deliveries were parked meanwhile, and are left. The endpoint’s page offers them.",
+        )
+    } else {
+        Redirect::to(&progress).into_response()
+    })
+}
+
+async fn has_parked_since(
+    app: &App,
+    access: &Access<may::Read>,
+    id: &EndpointId,
+    since: Option<Timestamp>,
+) -> Result<bool> {
+    let (state, endpoint_id) = (Some(DeliveryState::Parked), Some(id.clone()));
+    let parked = DeliveryFilter { state, endpoint_id, since, ..DeliveryFilter::default() };
+    Ok(!app.deliveries(&access.scope(), &parked, Paging { limit: 1, ..Paging::default() }).await?.data.is_empty())
 }
 
 pub async fn rotate(context: PageContext, Owned(access, id): Owned<may::Manage, EndpointId>) -> Answer {

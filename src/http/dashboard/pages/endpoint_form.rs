@@ -11,11 +11,12 @@ use super::{
 use crate::{
     app::Proof,
     domain::{
-        EndpointId, Invalid, Precondition,
+        EndpointId, Hold, Invalid, Precondition,
         endpoint::{Change, EndpointUrl, HeaderStyle, MASK},
     },
-    error::Result,
+    error::{Error, Result},
     http::dashboard::{
+        doubt::Doubt,
         editing::{self, Edit},
         lists,
     },
@@ -30,50 +31,60 @@ struct Page<'a> {
     editing: bool,
     offered: Offered,
     shaping: Shaping,
+    doubt: Option<Doubt>,
 }
 
 /// `saved` is the endpoint that is being edited.
-async fn page(context: &PageContext, mut form: Form, saved: Option<&Endpoint>) -> Answer {
+async fn page(context: &PageContext, mut form: Form, saved: Option<&Endpoint>, doubt: Option<Doubt>) -> Answer {
     let offered = Offered::load(context).await?;
     let shaping = Shaping::of(context, saved, &offered, &mut form).await?;
-    Ok(form.answer(render(Page { context, form: &form, editing: saved.is_some(), offered, shaping })))
+    Ok(form.answer(render(Page { context, form: &form, editing: saved.is_some(), offered, shaping, doubt })))
 }
 
 pub async fn blank(context: PageContext) -> Answer {
     context.actor.scope::<may::Manage>(None)?;
-    page(&context, Form::from_iter([("tenant", context.param("tenant"))]), None).await
+    if !context.may_add_endpoints() {
+        return Err(Error::from(Hold::Suspended).into());
+    }
+    page(&context, Form::from_iter([("tenant", context.param("tenant"))]), None, None).await
 }
 
 pub async fn create(context: PageContext) -> Answer {
     context.actor.scope::<may::Manage>(None)?;
     if endpoint_shaping::is_tried(&context) {
-        return page(&context, context.form.clone(), None).await;
+        return page(&context, context.form.clone(), None, None).await;
     }
+    let mut doubt = None;
     let created = async {
         let scope = context.scope::<may::Manage>(&context.form)?;
         let tenant = scope.only_tenant().ok_or_else(|| Invalid::new("tenant", "is required"))?;
         let access = context.actor.access(tenant.clone())?;
-        context.app.create_endpoint(&access, change(&Edit::new(Form::default(), &context.form))?).await
+        let change = change(&Edit::new(Form::default(), &context.form))?;
+        if context.sees_all_tenants() {
+            doubt = Doubt::about_spelling(&context, tenant).await?;
+        }
+        Doubt::check(&doubt)?;
+        context.app.create_endpoint(&access, change).await
     };
     Ok(match created.await {
         Ok(saved) => {
             let path = context.page(&saved.endpoint.tenant, "endpoints", &saved.endpoint.id);
             context.done(&path, "Endpoint added. Give its signing secret to the receiver, then send a test event.")
         }
-        Err(error) => page(&context, context.form.refused(error)?, None).await?,
+        Err(error) => page(&context, context.form.refused(error)?, None, doubt).await?,
     })
 }
 
 pub async fn edit(context: PageContext, Owned(access, id): Owned<may::Manage, EndpointId>) -> Answer {
     let endpoint = context.app.endpoint(&access.also()?, &id).await?;
-    page(&context, editing::open(&filled(&context, &endpoint)), Some(&endpoint)).await
+    page(&context, editing::open(&filled(&context, &endpoint)), Some(&endpoint), None).await
 }
 
 pub async fn update(context: PageContext, Owned(access, id): Owned<may::Manage, EndpointId>) -> Answer {
     let endpoint = context.app.endpoint(&access.also()?, &id).await?;
     let edit = Edit::new(filled(&context, &endpoint), &context.form);
     if endpoint_shaping::is_tried(&context) && edit.check().is_ok() {
-        return page(&context, edit.form, Some(&endpoint)).await;
+        return page(&context, edit.form, Some(&endpoint), None).await;
     }
     let updated = async {
         edit.check()?;
@@ -82,7 +93,7 @@ pub async fn update(context: PageContext, Owned(access, id): Owned<may::Manage, 
     };
     Ok(match updated.await {
         Ok(_) => context.done(context.parent(), "Changes saved."),
-        Err(error) => page(&context, edit.form.refused(error)?, Some(&endpoint)).await?,
+        Err(error) => page(&context, edit.form.refused(error)?, Some(&endpoint), None).await?,
     })
 }
 

@@ -1,6 +1,6 @@
 //! One rejected row: why, what it holds, and the form that mends its copy.
 
-use axum::response::Response;
+use axum::{http::StatusCode, response::Response};
 use serde_json::{Map, Value};
 
 use super::{prelude::*, sources::report};
@@ -11,12 +11,19 @@ use crate::{
         source::{self, Column, Row},
     },
     error::{Error, Result},
-    http::dashboard::editing::{self, Edit},
+    http::dashboard::{
+        doubt::Doubt,
+        editing::{self, Edit},
+        problem::Problem,
+    },
     store::sources::rejections::Rejection,
 };
 
 /// The form shows this many bytes of a row. A browser may triple them, and must still be able to post them.
 const SHOWN_BYTES: usize = 32 * 1024;
+/// Back leads to a row's page after its retry has worked.
+const NO_LONGER_REJECTED: &str =
+    "This row is not among the rejected ones. It may have been sent, discarded or rejected anew.";
 
 #[derive(Template)]
 #[template(path = "rejection.html")]
@@ -27,6 +34,7 @@ struct Details {
     row: String,
     fields: Vec<Field>,
     form: Form,
+    doubt: Option<Doubt>,
     context: PageContext,
 }
 
@@ -80,9 +88,12 @@ fn changes(edit: &Edit, fields: &[Field]) -> Result<Map<String, Value>, Invalid>
     Ok(changes)
 }
 
-async fn details(context: PageContext, id: RejectionId, refused: Option<Form>) -> Answer {
+async fn details(context: PageContext, id: RejectionId, refused: Option<Form>, doubt: Option<Doubt>) -> Answer {
     let operator: Everywhere<may::Inspect> = context.actor.everywhere()?;
-    let rejection = context.app.rejection(&operator, id).await?;
+    let rejection = match context.app.rejection(&operator, id).await {
+        Err(Error::NotFound(_)) => return Err(Problem::new(StatusCode::NOT_FOUND, NO_LONGER_REJECTED)),
+        found => found?,
+    };
     let to_retry = context.app.row_to_retry(&operator, id).await?;
     let copy = || rejection.row.as_ref().map(|row| row.as_str().to_owned()).unwrap_or_default();
     let (row, fields) = match &to_retry {
@@ -91,11 +102,11 @@ async fn details(context: PageContext, id: RejectionId, refused: Option<Form>) -
         RowToRetry::Unknown(_) => (copy(), Vec::new()),
     };
     let form = refused.unwrap_or_else(|| editing::open(&filled_in(&fields)));
-    Ok(form.clone().answer(render(Details { rejection, to_retry, row, fields, form, context })))
+    Ok(form.clone().answer(render(Details { rejection, to_retry, row, fields, form, doubt, context })))
 }
 
 pub async fn show(context: PageContext, _: Operator<may::Inspect>, Named(id): Named<RejectionId>) -> Answer {
-    details(context, id, None).await
+    details(context, id, None, None).await
 }
 
 /// Saves what was changed in the copy, and retries it.
@@ -113,11 +124,16 @@ pub async fn mend(
         Err(error) => return Err(error.into()),
     };
     let edit = Edit::new(filled_in(&fields), &context.form);
+    let mut doubt = None;
     let saved = async {
         let changes = changes(&edit, &fields)?;
         if changes.is_empty() {
             return Ok("Nothing was changed, and the row is still rejected.");
         }
+        if let Some(tenant) = context.app.tenant_after_mending(&operator, id, &changes).await? {
+            doubt = Doubt::about_customer(&context, &tenant).await?;
+        }
+        Doubt::check(&doubt)?;
         context.app.mend_rejection(&operator, id, &changes).await.map(|_| "Saved, but the row is still rejected.")
     };
     let refusal = match saved.await {
@@ -126,7 +142,7 @@ pub async fn mend(
         Err(error) => error,
     };
     let form = edit.form.refused(refusal)?;
-    details(context, id, Some(form)).await
+    details(context, id, Some(form), doubt).await
 }
 
 pub async fn retry(
