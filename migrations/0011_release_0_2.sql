@@ -334,6 +334,20 @@ CREATE OR REPLACE VIEW outhook.hopeless AS
       AND (SELECT held_until FROM outhook.holds o WHERE o.endpoint = h.endpoint) <= last_failure_at - interval '5 days'
       AND (SELECT status FROM outhook.endpoints WHERE key = endpoint) = 'active';
 
+CREATE OR REPLACE FUNCTION outhook.tenants_by_aliases(aliases text[]) RETURNS text[]
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off
+AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT coalesce(
+            (SELECT id FROM outhook.tenants WHERE uid = alias),
+            (SELECT id FROM outhook.tenants WHERE svix_id = alias),
+            (SELECT id FROM outhook.tenants WHERE id = alias AND svix_id IS NULL AND id <> '_system')
+        )
+        FROM unnest(aliases) WITH ORDINALITY names (alias, place) ORDER BY place
+    );
+END $$;
+
 CREATE OR REPLACE FUNCTION outhook.is_internal_action(action text, of_tenant text, target text) RETURNS boolean
 LANGUAGE plpgsql AS $$
 BEGIN
@@ -838,6 +852,32 @@ BEGIN
     ) IS TRUE;
 END $$;
 
+CREATE OR REPLACE FUNCTION outhook.deduplicate(matches outhook.matched_endpoint[], scopes text[])
+RETURNS outhook.matched_endpoint[] LANGUAGE plpgsql AS $$
+BEGIN
+    WITH keyed AS (
+        SELECT *, (scopes[ordinal] = 'global' AND (
+                      ordinal > min(ordinal) FILTER (WHERE outcome <> 'parked') OVER (PARTITION BY dedupe_key)
+                      OR outhook.is_pending(dedupe_key, NULL))) IS TRUE AS skips_all
+        FROM unnest(matches) WHERE dedupe_key IS NOT NULL
+    ), judged AS (
+        SELECT *, skips_all OR scopes[ordinal] = 'tenant' AND (
+                      ordinal > min(ordinal) FILTER (WHERE outcome <> 'parked' AND NOT skips_all) OVER at_endpoint
+                      OR outhook.is_pending(dedupe_key, endpoint)) AS is_skipped
+        FROM keyed WINDOW at_endpoint AS (PARTITION BY dedupe_key, endpoint)
+    ), noted AS (
+        UPDATE outhook.events SET deduplicated = true WHERE seq = ANY (ARRAY(SELECT event FROM judged WHERE is_skipped))
+    )
+    SELECT ARRAY(
+        SELECT m FROM unnest(matches) m WHERE m.dedupe_key IS NULL
+        UNION ALL
+        SELECT (ordinal, CASE WHEN is_skipped THEN 'skipped' ELSE outcome END, event, endpoint, due_at,
+                line, internal, all_tenants, size, dedupe_key)::outhook.matched_endpoint
+        FROM judged
+    ) INTO matches;
+    RETURN matches;
+END $$;
+
 CREATE OR REPLACE FUNCTION outhook.is_about_internal(subject text) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN EXISTS (SELECT FROM outhook.endpoints WHERE internal AND 'endpoint/' || key = subject);
@@ -940,62 +980,35 @@ BEGIN
 
     -- A feed ignores dedupe keys. Ordering keys are unique only within a tenant, so its lines name both.
     WITH feeds AS MATERIALIZED (
-        SELECT * FROM outhook.endpoints WHERE internal AND all_tenants AND status <> 'deleted'
-    ), paired AS (
-        SELECT b.ordinality::integer AS ordinal, b.seq, b.tenant, e.key, e.internal, e.all_tenants,
-               octet_length(b.payload) AS size, CASE WHEN NOT e.all_tenants THEN b.dedupe_key END AS dedupe_key,
-               b.dedupe_scope, greatest(now(), b.deliver_at) AS due_at,
-               CASE WHEN e.ordered THEN concat(CASE WHEN e.all_tenants THEN b.tenant || '/' END, b.ordering_key) END AS line,
-               CASE WHEN e.status = 'disabled' THEN 'parked' WHEN e.ordered THEN 'in_line' ELSE 'ready' END AS outcome
-        FROM ROWS FROM (unnest(seqs), unnest(internals), unnest(verdicts), unnest(batch)) WITH ORDINALITY b (seq, internal, verdict)
-        LEFT JOIN LATERAL (
-            SELECT key, status, ordered, internal, all_tenants
-            FROM (
-                SELECT * FROM outhook.endpoints WHERE tenant = b.tenant AND status <> 'deleted' AND NOT all_tenants
-                UNION ALL TABLE feeds
-            ) candidate
-            WHERE (internal OR NOT b.internal) AND outhook.subscribes(type_patterns, channels, b.type, b.channels)
-              AND outhook.passes(b.ordinality, b.verdict, filter_digest, key)
-            OFFSET 0
-        ) e ON true
-        WHERE b.seq IS NOT NULL
-    ), keyed AS (
-        -- A dedupe key is pending if the queue has it, or if an earlier event of this batch queues it.
-        SELECT *, (dedupe_scope = 'global' AND (
-                      ordinal > min(ordinal) FILTER (WHERE outcome <> 'parked') OVER (PARTITION BY dedupe_key)
-                      OR outhook.is_pending(dedupe_key, NULL))) IS TRUE AS skips_all
-        FROM paired WHERE key IS NOT NULL AND dedupe_key IS NOT NULL
-    ), matched AS (
-        SELECT ordinal, seq, key, internal, all_tenants, size, dedupe_key, due_at, line, outcome
-        FROM paired WHERE key IS NOT NULL AND dedupe_key IS NULL
-        UNION ALL
-        SELECT ordinal, seq, key, internal, all_tenants, size, dedupe_key, due_at, line,
-               CASE WHEN skips_all OR dedupe_scope = 'tenant' AND (
-                        ordinal > min(ordinal) FILTER (WHERE outcome <> 'parked' AND NOT skips_all) OVER at_endpoint
-                        OR outhook.is_pending(dedupe_key, key))
-                    THEN 'skipped' ELSE outcome END
-        FROM keyed WINDOW at_endpoint AS (PARTITION BY dedupe_key, key)
-    ), queued AS (
-        INSERT INTO outhook.queue (event, endpoint, due_at, size, in_line, dedupe_key)
-        SELECT seq, key, CASE WHEN line IS NULL THEN due_at END, size, line IS NOT NULL, dedupe_key
-        FROM matched WHERE outcome IN ('ready', 'parked')
+        SELECT key, status, ordered, internal, all_tenants, type_patterns, channels, filter_digest
+        FROM outhook.endpoints WHERE internal AND all_tenants AND status <> 'deleted'
     )
-    SELECT array_agg(
-               (ordinal, outcome, seq, key, due_at, line, internal, all_tenants, size, dedupe_key)::outhook.matched_endpoint
-           ) AS matches,
-           (SELECT array_agg(tenant) FROM paired WHERE key IS NULL OR all_tenants) AS unmatched_tenants,
-           array_agg(seq) FILTER (WHERE outcome = 'skipped') AS deduplicated,
-           bool_or(line IS NOT NULL) AS in_line, bool_or(outcome = 'parked') AS parked
+    SELECT array_agg((
+               b.ordinality, CASE WHEN e.status = 'disabled' THEN 'parked' WHEN e.ordered THEN 'in_line' ELSE 'ready' END,
+               b.seq, e.key, greatest(now(), b.deliver_at),
+               CASE WHEN e.ordered THEN concat(CASE WHEN e.all_tenants THEN b.tenant || '/' END, b.ordering_key) END,
+               e.internal, e.all_tenants, octet_length(b.payload), CASE WHEN NOT e.all_tenants THEN b.dedupe_key END
+           )::outhook.matched_endpoint) FILTER (WHERE e.key IS NOT NULL) AS matches,
+           array_agg(b.tenant) FILTER (WHERE e.key IS NULL OR e.all_tenants) AS unmatched_tenants,
+           bool_or(e.ordered) AS in_line, bool_or(e.status = 'disabled') AS parked
     INTO made
-    FROM matched;
+    FROM ROWS FROM (unnest(seqs), unnest(internals), unnest(verdicts), unnest(batch)) WITH ORDINALITY b (seq, internal, verdict)
+    LEFT JOIN LATERAL (
+        SELECT key, status, ordered, internal, all_tenants
+        FROM (
+            SELECT key, status, ordered, internal, all_tenants, type_patterns, channels, filter_digest
+            FROM outhook.endpoints WHERE tenant = b.tenant AND status <> 'deleted' AND NOT all_tenants
+            UNION ALL TABLE feeds
+        ) candidate
+        WHERE (internal OR NOT b.internal) AND outhook.subscribes(type_patterns, channels, b.type, b.channels)
+          AND outhook.passes(b.ordinality, b.verdict, filter_digest, key)
+        OFFSET 0
+    ) e ON true
+    WHERE b.seq IS NOT NULL;
     matches := made.matches;
 
-    IF made.parked THEN
-        PERFORM outhook.settle(m.endpoint, array_agg(m.event), 'parked', 'endpoint_disabled')
-        FROM unnest(matches) m WHERE m.outcome = 'parked' GROUP BY m.endpoint;
-    END IF;
-    IF made.deduplicated IS NOT NULL THEN
-        UPDATE outhook.events SET deduplicated = true WHERE seq = ANY (made.deduplicated);
+    IF dedupe_keys IS NOT NULL THEN
+        matches := outhook.deduplicate(matches, ARRAY(SELECT dedupe_scope FROM unnest(batch)));
     END IF;
 
     -- Only a tenant without a matching endpoint of its own can be a new one.
@@ -1012,12 +1025,22 @@ BEGIN
     END IF;
 
     RETURN QUERY
-    WITH woken AS (
+    WITH queued AS (
+        INSERT INTO outhook.queue (event, endpoint, due_at, size, in_line, dedupe_key)
+        SELECT m.event, m.endpoint, CASE WHEN m.line IS NULL OR m.outcome = 'first_in_line' THEN m.due_at END,
+               m.size, m.line IS NOT NULL, m.dedupe_key
+        FROM unnest(matches) m WHERE m.outcome <> 'skipped'
+    ), woken AS (
         INSERT INTO outhook.wakeups (origin, endpoints, due_at)
         SELECT node, array_agg(m.endpoint), array_agg(m.due_at) FROM unnest(matches) m
         WHERE m.due_at IS NOT NULL HAVING count(*) > 0
     )
     SELECT m.ordinal, m.outcome, m.event, m.endpoint, m.due_at, m.internal, m.all_tenants FROM unnest(matches) m;
+
+    IF made.parked THEN
+        PERFORM outhook.settle(m.endpoint, array_agg(m.event), 'parked', 'endpoint_disabled')
+        FROM unnest(matches) m WHERE m.outcome = 'parked' GROUP BY m.endpoint;
+    END IF;
 
     IF cardinality(stored) = cardinality(batch) THEN
         RETURN;
@@ -1327,10 +1350,6 @@ BEGIN
         ) IS NULL ELSE false END AS is_first
         FROM unnest(matches) m WHERE m.line IS NOT NULL AND m.outcome <> 'skipped'
         WINDOW same_line AS (PARTITION BY m.endpoint, m.line COLLATE "C")
-    ), queued AS (
-        INSERT INTO outhook.queue (event, endpoint, due_at, size, in_line, dedupe_key)
-        SELECT event, endpoint, CASE WHEN is_first THEN due_at END, size, true, dedupe_key
-        FROM arriving WHERE outcome = 'in_line'
     ), lined_up AS (
         INSERT INTO outhook.lines (endpoint, event, ordering_key)
         SELECT endpoint, event, line FROM arriving ORDER BY ordinal RETURNING position

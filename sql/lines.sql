@@ -32,7 +32,7 @@ BEGIN
     PERFORM outhook.advance_lines(ARRAY[lane], ARRAY[line], ARRAY[after_position]);
 END $$;
 
--- Puts the matches that have a line at its end, and queues those that are `in_line`. Returns all matches. One
+-- Puts the matches that have a line at its end, and returns all matches for the caller to queue. One
 -- that finds its line empty becomes `first_in_line`. Any other is returned without `due_at`, and so wakes no lane:
 -- the end of the one before it will. The exception is an endpoint that has just been disabled, whose lane must park it.
 --
@@ -54,10 +54,6 @@ BEGIN
         ) IS NULL ELSE false END AS is_first
         FROM unnest(matches) m WHERE m.line IS NOT NULL AND m.outcome <> 'skipped'
         WINDOW same_line AS (PARTITION BY m.endpoint, m.line COLLATE "C")
-    ), queued AS (
-        INSERT INTO outhook.queue (event, endpoint, due_at, size, in_line, dedupe_key)
-        SELECT event, endpoint, CASE WHEN is_first THEN due_at END, size, true, dedupe_key
-        FROM arriving WHERE outcome = 'in_line'
     ), lined_up AS (
         INSERT INTO outhook.lines (endpoint, event, ordering_key)
         SELECT endpoint, event, line FROM arriving ORDER BY ordinal RETURNING position

@@ -137,13 +137,7 @@ impl App {
         let (mut handouts, mut undeliverable) = (Vec::with_capacity(leases.len()), Vec::new());
         for Lease { receipt, event, version, number, message } in leases {
             let this_try = Try { number, delivery: Some((DeliveryId { event, endpoint: endpoint.key }, version)) };
-            let handout = if message.tenant == endpoint.tenant || endpoint.settings.all_tenants {
-                destination.hand_out(&message, this_try)
-            } else {
-                tracing::error!(tenant = %message.tenant, event = %message.id, "a delivery is queued for another tenant's endpoint");
-                Err("not sent: its endpoint no longer exists".into())
-            };
-            match handout {
+            match destination.hand_out(&message, this_try) {
                 Ok(handout) => handouts.push((receipt, handout)),
                 Err(why) => undeliverable.push((receipt, why)),
             }

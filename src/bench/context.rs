@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use indicatif::ProgressBar;
 
-use super::database::Host;
+use super::{database::Host, turn::Machine};
 
 /// The factor by which every size and duration is multiplied.
 #[derive(Clone, Copy, serde::Serialize)]
@@ -28,6 +28,7 @@ impl Scale {
 /// What all scenarios of a run share.
 pub struct Bench {
     pub host: Host,
+    pub machine: Machine,
     pub scale: Scale,
     pub runs: u8,
     pub progress: ProgressBar,

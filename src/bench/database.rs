@@ -1,6 +1,6 @@
 //! The benchmark's PostgreSQL, and the SQL that it runs beside outhook.
 
-use std::ops::Range;
+use std::{cell::RefCell, ops::Range};
 
 use anyhow::{Context, Result, ensure};
 use sqlx::{
@@ -16,20 +16,21 @@ use super::{
 };
 use crate::embedded::{DataDir, Postgres};
 
-/// A server, on which each scenario gets a new database of one random name.
+/// A server, on which each scenario gets a new database.
 pub struct Host {
     url: Url,
-    name: String,
+    /// The databases that may exist, and are ours to drop.
+    names: RefCell<Vec<String>>,
     private: Option<(Postgres, TempDir)>,
 }
 
 impl Host {
     pub async fn open(url: Option<&str>) -> Result<Self> {
-        let name = format!("outhook_bench_{:016x}", rand::random::<u64>());
+        let names = RefCell::default();
         if let Some(url) = url {
             let url = url.parse().context("--database-url is not a URL")?;
             let private = None;
-            return Ok(Self { url, name, private });
+            return Ok(Self { url, names, private });
         }
         // The temporary folder is often in memory, where `fsync` is free.
         let cache = dirs::cache_dir().context("this user has no cache folder; set HOME")?;
@@ -38,7 +39,7 @@ impl Host {
         let postgres = Postgres::start(&DataDir::open(Some(folder.path().into()))?).await?;
         let url = postgres.url().parse()?;
         let private = Some((postgres, folder));
-        Ok(Self { url, name, private })
+        Ok(Self { url, names, private })
     }
 
     /// Refuses a server whose figures would not be those of a durable queue.
@@ -57,13 +58,12 @@ impl Host {
     }
 
     pub async fn new_database(&self) -> Result<Database> {
-        self.drop_database().await?;
-        self.execute(format!("CREATE DATABASE {}", self.name))
-            .await
-            .context("cannot create the benchmark's database")?;
+        let name = format!("outhook_bench_{:016x}", rand::random::<u64>());
+        self.names.borrow_mut().push(name.clone());
+        self.execute(format!("CREATE DATABASE {name}")).await.context("cannot create the benchmark's database")?;
 
         let mut url = self.url.clone();
-        url.set_path(&self.name);
+        url.set_path(&name);
         // This parameter would outrank the path, and lead to somebody's real data.
         let kept = self.url.query_pairs().filter(|(name, _)| name != "dbname");
         url.query_pairs_mut().clear().extend_pairs(kept);
@@ -83,16 +83,21 @@ impl Host {
     }
 
     pub async fn close(self) -> Result<()> {
-        let dropped = self.drop_database().await;
+        let dropped = self.drop_databases().await;
         if let Some((postgres, _folder)) = self.private {
             postgres.stop().await;
         }
-        dropped.with_context(|| format!("cannot drop the database {}", self.name))
+        dropped
     }
 
-    async fn drop_database(&self) -> Result<()> {
-        let sql = format!("DROP DATABASE IF EXISTS {} WITH (FORCE)", self.name);
-        self.execute(sql).await
+    pub async fn drop_databases(&self) -> Result<()> {
+        let names = self.names.borrow().clone();
+        for name in names {
+            let dropped = self.execute(format!("DROP DATABASE IF EXISTS {name} WITH (FORCE)")).await;
+            dropped.with_context(|| format!("cannot drop the database {name}"))?;
+        }
+        self.names.borrow_mut().clear();
+        Ok(())
     }
 
     async fn execute(&self, sql: String) -> Result<()> {

@@ -21,6 +21,7 @@ use super::{
     measurement::{Latency, Measured, Outcome, Throughput, median},
     node::Node,
     receiver::{self, Manner, Receiver},
+    turn::Turn,
     usage,
 };
 
@@ -66,6 +67,7 @@ pub struct Harness<'a> {
     pub receiver: Receiver,
     pub jetstream: Option<JetStream>,
     pub tenants: Tenants,
+    pub turn: Turn<'a>,
     nodes: Vec<Node>,
     setup: Setup,
 }
@@ -82,6 +84,7 @@ pub struct Meters {
 
 impl<'a> Harness<'a> {
     pub async fn start(bench: &'a Bench, program: &Path, setup: Setup) -> Result<Self> {
+        let turn = bench.machine.turn().await;
         let (database, receiver) = (bench.host.new_database().await?, Receiver::start(setup.receiver)?);
         let url = if setup.is_distant { distance::add_to(&database.url)? } else { database.url.clone() };
         let mut nodes = Vec::new();
@@ -91,7 +94,7 @@ impl<'a> Harness<'a> {
         wait_until("the nodes have equal shares", async || database.is_shared_by(setup.nodes).await).await?;
         let jetstream = if setup.to_jetstream { Some(JetStream::start().await?) } else { None };
         let tenants = Tenants { prefix: "tenant-", count: setup.tenants };
-        Ok(Self { bench, database, receiver, jetstream, tenants, nodes, setup })
+        Ok(Self { bench, database, receiver, jetstream, tenants, turn, nodes, setup })
     }
 
     /// Ends the nodes, whether or not the measurement has succeeded.

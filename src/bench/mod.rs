@@ -17,6 +17,7 @@ mod report;
 mod rules;
 mod scenario;
 mod table;
+mod turn;
 mod usage;
 mod wire;
 mod workers;
@@ -29,19 +30,21 @@ use std::{
 
 use anyhow::{Context, Result, anyhow};
 use clap::ValueEnum;
+use futures_util::{FutureExt, future::OptionFuture};
 use indicatif::{ProgressBar, ProgressStyle};
 use tokio_util::sync::CancellationToken;
 
 use self::{
     context::{Bench, Scale},
     database::Host,
-    report::Report,
+    report::{Outcomes, Report},
     scenario::Scenario,
+    turn::Machine,
 };
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// What to measure; left out, everything, which takes half an hour and 15 GB of disk
+    /// What to measure; left out, everything, which takes forty minutes and 15 GB of disk
     #[arg(value_name = "SCENARIO")]
     scenarios: Vec<Scenario>,
 
@@ -53,7 +56,7 @@ pub struct Args {
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..))]
     runs: u8,
 
-    /// Another outhook binary, such as the last release, to compare the four basic rates with
+    /// Another outhook binary, such as the last release, to compare the four basic rates and idle memory with
     #[arg(long, value_name = "PROGRAM")]
     beside: Option<PathBuf>,
 
@@ -76,6 +79,7 @@ pub async fn run(args: Args, interrupted: CancellationToken) -> Result<()> {
     let host = interrupted.run_until_cancelled(Host::open(args.database_url.as_deref())).await;
     let bench = Bench {
         host: host.ok_or_else(|| anyhow!("interrupted"))??,
+        machine: Machine::default(),
         scale: args.scale,
         runs: args.runs,
         progress: spinner(),
@@ -100,23 +104,31 @@ impl Bench {
     async fn measure(&self, chosen: &[Scenario], other_program: Option<&Path>) -> Result<Report> {
         self.announce("wire limit");
         let mut report = Report::new(self, wire::limits(self).await?).await?;
-        let run = async |scenario: Scenario, program: &Path| {
-            scenario.run(self, program).await.with_context(|| format!("scenario {scenario}"))
-        };
-
         for &scenario in Scenario::value_variants() {
             if let (true, Err(why)) = (chosen.is_empty(), scenario.can_run()) {
                 self.progress.suspend(|| eprintln!("leaving out {scenario}: {why}"));
             } else if chosen.is_empty() || chosen.iter().any(|other| other.needs(scenario)) {
                 self.announce(&scenario.to_string());
-                let beside = match other_program.filter(|_| scenario.is_compared()) {
-                    Some(program) => Some(run(scenario, program).await?),
-                    None => None,
-                };
-                report.add(scenario, run(scenario, &env::current_exe()?).await?, beside);
+                let outcomes = self.measure_in_turns(scenario, other_program).await;
+                report.add(scenario, outcomes.with_context(|| format!("scenario {scenario}"))?);
+                self.host.drop_databases().await?;
             }
         }
         Ok(report)
+    }
+
+    /// Measures a scenario together with what it is compared with: its baseline, or the other program.
+    async fn measure_in_turns(&self, scenario: Scenario, other_program: Option<&Path>) -> Result<Outcomes> {
+        let this_program = env::current_exe()?;
+        let baseline = scenario.baseline().map(|baseline| baseline.run(self, &this_program));
+        let beside = other_program.filter(|_| scenario.is_compared()).map(|program| scenario.run(self, program));
+        let (baseline, beside, own) = tokio::try_join!(
+            biased;
+            OptionFuture::from(baseline).map(Option::transpose),
+            OptionFuture::from(beside).map(Option::transpose),
+            scenario.run(self, &this_program),
+        )?;
+        Ok(Outcomes { own, baseline, beside })
     }
 
     fn announce(&self, name: &str) {

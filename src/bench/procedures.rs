@@ -17,10 +17,20 @@ use super::{
 
 pub const BACKLOG: usize = 200_000;
 
-/// The median run. The first alone would show a server that is still creating its log files and buffers.
 pub async fn single(harness: &Harness<'_>) -> Result<Throughput> {
+    median_run(harness, async || harness.turn.pass().await).await
+}
+
+/// For a scenario that would weigh on its baseline between its own runs.
+async fn single_in_one_turn(harness: &Harness<'_>) -> Result<Throughput> {
+    median_run(harness, async || {}).await
+}
+
+/// The first run alone would show a server that is still creating its log files and buffers.
+async fn median_run(harness: &Harness<'_>, before_each: impl AsyncFn()) -> Result<Throughput> {
     let mut runs = Vec::new();
     for _ in 0..harness.bench.runs {
+        before_each().await;
         runs.push(harness.throughput(harness.publish_flat_out()).await?);
     }
     runs.sort_by(|a, b| a.per_second.total_cmp(&b.per_second));
@@ -31,6 +41,7 @@ pub async fn backlog(harness: &Harness<'_>, deliveries: usize) -> Result<Through
     let count = harness.bench.scale.count(deliveries);
     let first = harness.receiver.ledger.expect(count);
     harness.publish_batches(harness.tenants, first, count).await?;
+    harness.turn.pass().await;
     harness.throughput(harness.resume(harness.tenants, "0")).await
 }
 
@@ -39,6 +50,7 @@ pub async fn nats_backlog(harness: &Harness<'_>) -> Result<Throughput> {
     let (jetstream, ledger) = (harness.jetstream.as_ref().context("no NATS server")?, &harness.receiver.ledger);
     let count = harness.bench.scale.count(BACKLOG);
     harness.publish_batches(harness.tenants, ledger.expect(count), count).await?;
+    harness.turn.pass().await;
     let mut took = Duration::ZERO;
     let drain = async {
         let started = SystemTime::now();
@@ -53,6 +65,7 @@ pub async fn nats_backlog(harness: &Harness<'_>) -> Result<Throughput> {
 pub async fn pull_backlog(harness: &Harness<'_>) -> Result<Throughput> {
     let (ledger, count) = (&harness.receiver.ledger, harness.bench.scale.count(BACKLOG));
     harness.publish_batches(harness.tenants, ledger.expect(count), count).await?;
+    harness.turn.pass().await;
     let mut running = None;
     let start = async {
         running = Some(workers::start(&harness.node().api, ledger, harness.tenants));
@@ -68,7 +81,7 @@ pub async fn enforced(harness: &Harness<'_>) -> Result<Throughput> {
 }
 
 pub async fn pruning(harness: &Harness<'_>) -> Result<Throughput> {
-    let throughput = single(harness).await?;
+    let throughput = single_in_one_turn(harness).await?;
     wait_until("every event is pruned", async || Ok(!harness.database.has_events().await?)).await?;
     Ok(throughput)
 }
@@ -109,7 +122,7 @@ pub async fn open_transaction(harness: &Harness<'_>) -> Result<Throughput> {
         harness.publish_flat_out().await?;
         harness.all_received().await?;
     }
-    let throughput = single(harness).await?;
+    let throughput = single_in_one_turn(harness).await?;
     let held = transaction.rollback().await;
     held.context("the server ended the open transaction early")?;
     Ok(throughput)

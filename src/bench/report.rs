@@ -27,11 +27,20 @@ pub struct Report {
 pub struct Row {
     pub name: Scenario,
     #[serde(flatten)]
-    pub outcome: Outcome,
+    pub outcomes: Outcomes,
+    pub figures: Vec<Figure>,
+}
+
+/// A scenario's outcome, and those that were measured in turns with it.
+#[derive(Serialize)]
+pub struct Outcomes {
+    #[serde(flatten)]
+    pub own: Outcome,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<Outcome>,
     /// That of the program which `--beside` names.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub beside: Option<Outcome>,
-    pub figures: Vec<Figure>,
 }
 
 #[derive(Serialize)]
@@ -72,17 +81,28 @@ impl Report {
         })
     }
 
-    pub fn add(&mut self, name: Scenario, outcome: Outcome, beside: Option<Outcome>) {
-        let baseline = self.scenarios.iter().find(|row| Some(row.name) == name.baseline());
-        let mut figures = judge(name, outcome.measured, baseline, self.wire);
-        if let (Measured::Throughput(this), Some(Outcome { measured: Measured::Throughput(other), .. })) =
-            (outcome.measured, &beside)
-        {
-            figures.push(Figure::new("times the other program", this.per_second / other.per_second, (1.0, 1.25)));
-        }
+    pub fn add(&mut self, name: Scenario, outcomes: Outcomes) {
+        let Outcomes { own, baseline, beside } = &outcomes;
+        let baseline = name.baseline().zip(baseline.as_ref().map(|baseline| baseline.measured));
+        let mut figures = judge(name, own.measured, baseline, self.wire);
+        figures.extend(beside.as_ref().and_then(|other| compare(name, own.measured, other.measured)));
         let memory_bars = if name == Scenario::ManyTenants { (250.0, 150.0) } else { (150.0, 100.0) };
-        figures.extend(outcome.peak_memory_mb.map(|mb| Figure::new("peak memory, MB", mb, memory_bars)));
-        self.scenarios.push(Row { name, outcome, beside, figures });
+        figures.extend(own.peak_memory_mb.map(|mb| Figure::new("peak memory, MB", mb, memory_bars)));
+        self.scenarios.push(Row { name, outcomes, figures });
+    }
+}
+
+/// With the program that `--beside` names.
+fn compare(name: Scenario, this: Measured, other: Measured) -> Option<Figure> {
+    match (this, other) {
+        (Measured::Throughput(this), Measured::Throughput(other)) => {
+            let bars = if name == Scenario::Single { (1.25, 1.5) } else { (1.0, 1.25) };
+            Some(Figure::new("times the other program", this.per_second / other.per_second, bars))
+        }
+        (Measured::Idle(this), Measured::Idle(other)) => {
+            Some(Figure::new("MB over the other program", this.memory_mb? - other.memory_mb?, (5.0, 0.0)))
+        }
+        _ => None,
     }
 }
 
@@ -114,9 +134,14 @@ fn bars(scenario: Scenario) -> (f64, f64) {
     }
 }
 
-fn judge(name: Scenario, measured: Measured, baseline: Option<&Row>, wire: wire::Limits) -> Vec<Figure> {
+fn judge(
+    name: Scenario,
+    measured: Measured,
+    baseline: Option<(Scenario, Measured)>,
+    wire: wire::Limits,
+) -> Vec<Figure> {
     let main = |label: &str, value| Figure::new(label, value, bars(name));
-    match (measured, baseline.map(|row| (row.name, row.outcome.measured))) {
+    match (measured, baseline) {
         (Measured::Throughput(this), Some((baseline, Measured::Throughput(other)))) => {
             vec![main(&format!("% of {baseline}"), this.per_second / other.per_second * 100.0)]
         }

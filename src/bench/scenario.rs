@@ -113,7 +113,7 @@ impl Scenario {
 
     /// Whether `--beside` measures it too. These need nothing that any release lacks.
     pub fn is_compared(self) -> bool {
-        matches!(self, Self::Single | Self::FanOut | Self::Backlog | Self::Outbox)
+        matches!(self, Self::Single | Self::FanOut | Self::Backlog | Self::Outbox | Self::Idle)
     }
 
     /// Measures the `outhook` binary at `program`.

@@ -14,7 +14,7 @@ impl Display for Report {
         self.figures(f)?;
         self.costs(f)?;
 
-        let outcomes = || self.scenarios.iter().map(|row| &row.outcome);
+        let outcomes = || self.scenarios.iter().map(|row| &row.outcomes.own);
         let deliveries: usize = outcomes().map(|outcome| outcome.deliveries).sum();
         let repeated: usize = outcomes().map(|outcome| outcome.repeated).sum();
         writeln!(f, "\n{deliveries} deliveries verified, none lost, {repeated} repeated")
@@ -53,7 +53,7 @@ impl Report {
         let mut heading =
             Some(["for each delivery", "deliveries/s", "outhook µs", "PostgreSQL µs", "WAL bytes", "stored bytes"]);
         for row in &self.scenarios {
-            if let Measured::Throughput(cost) = row.outcome.measured {
+            if let Measured::Throughput(cost) = row.outcomes.own.measured {
                 heading.take().map_or(Ok(()), &mut line)?;
                 line([
                     &row.name.to_string(),

@@ -13,6 +13,7 @@ mod tries;
 
 use std::{sync::Arc, time::Duration};
 
+use bytes::Bytes;
 use chrono::Utc;
 use hyper::{Method, header::AUTHORIZATION};
 use reqwest::Request;
@@ -40,6 +41,7 @@ use crate::{
 /// An endpoint made ready for sending: all that is the same for each message is worked out once.
 pub struct Destination {
     tenant: TenantId,
+    all_tenants: bool,
     /// The URL that attempts are recorded with.
     shown_url: String,
     timeout: Duration,
@@ -71,6 +73,7 @@ impl Destination {
         let authorization = secrets.basic_auth.take().map(|credentials| (AUTHORIZATION, credentials));
         Self {
             tenant: tenant.clone(),
+            all_tenants: settings.all_tenants,
             shown_url: url.to_string(),
             timeout: Duration::from_secs(settings.timeout_seconds.into()),
             transport: match url {
@@ -84,6 +87,16 @@ impl Destination {
         }
     }
 
+    /// The body, or why the message cannot be delivered here. Whatever sends or shows a message starts with this,
+    /// so not even a queue row that has outlived its endpoint gives one tenant another's event.
+    fn body(&self, message: &Message) -> Result<Bytes, String> {
+        if message.tenant != self.tenant && !self.all_tenants {
+            tracing::error!(tenant = %message.tenant, event = %message.id, "a delivery is queued for another tenant's endpoint");
+            return Err("not sent: its endpoint no longer exists".into());
+        }
+        self.encoder.body(message)
+    }
+
     /// The whole request, for showing to a person, unless it is not HTTP or the message is undeliverable.
     pub fn request(&self, message: &Message, this_try: Try, now: Timestamp) -> Option<Request> {
         let (http, authorization) = match &self.transport {
@@ -91,7 +104,7 @@ impl Destination {
             Transport::OAuth2(oauth2) => (&oauth2.receiver, Some(OAuth2Destination::masked_header())),
             Transport::Broker(_) | Transport::Pull => return None,
         };
-        let body = self.encoder.body(message).ok()?;
+        let body = self.body(message).ok()?;
         let mut request = Request::new(Method::POST, http.url.clone());
         *request.headers_mut() = self.encoder.headers(message, &body, this_try, now, None);
         request.headers_mut().extend(authorization.map(|value| (AUTHORIZATION, value)));
@@ -142,7 +155,7 @@ impl Sender {
         let traceparent =
             telemetry::traceparent(&span).or_else(|| Some(message.traceparent.as_ref()?.with_span(rand::random())));
 
-        let Reply { outcome, status_code, error, response_body } = match destination.encoder.body(message) {
+        let Reply { outcome, status_code, error, response_body } = match destination.body(message) {
             Err(why) => Reply::undeliverable(why),
             Ok(body) => {
                 let headers =

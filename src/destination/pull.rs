@@ -20,7 +20,7 @@ pub struct Handout {
 impl Destination {
     /// Signed as of now, unless the message is undeliverable for the reason given.
     pub fn hand_out(&self, message: &Message, this_try: Try) -> Result<Handout, String> {
-        let body = self.encoder.body(message)?;
+        let body = self.body(message)?;
         let traceparent = message.traceparent.as_ref().map(|parent| parent.with_span(rand::random()));
         let headers = self.encoder.headers(message, &body, this_try, Utc::now(), traceparent.as_ref());
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();

@@ -28,13 +28,9 @@ pub async fn attempt(
         return;
     }
     let (started, number) = (Instant::now(), delivery.attempt_count + 1);
-    let Sent { outcome, attempt } = if delivery.message.tenant == config.tenant || config.all_tenants {
-        let this_try = Try { number, delivery: Some((DeliveryId { event, endpoint: endpoint_key }, delivery.version)) };
-        or_failed(number, context.resources.sender.send(&config.destination, &delivery.message, this_try)).await
-    } else {
-        tracing::error!(tenant = %delivery.message.tenant, event = %delivery.message.id, "a delivery is queued for another tenant's endpoint");
-        not_sent(number, "not sent: its endpoint no longer exists")
-    };
+    let this_try = Try { number, delivery: Some((DeliveryId { event, endpoint: endpoint_key }, delivery.version)) };
+    let Sent { outcome, attempt } =
+        or_failed(number, context.resources.sender.send(&config.destination, &delivery.message, this_try)).await;
     context.resources.metrics.attempt(outcome.is_delivered(), started.elapsed());
 
     context.report(Report::Finished(Box::new(Finished {
@@ -51,12 +47,9 @@ pub async fn attempt(
 
 /// What a receiver answers could make a library panic, and that must cost no more than the attempt.
 fn or_failed(number: i32, sending: impl Future<Output = Sent>) -> impl Future<Output = Sent> {
-    let failed = move |_| not_sent(number, "outhook failed during the attempt; its log says why");
+    let why = "outhook failed during the attempt; its log says why";
+    let failed = move |_| Sent { outcome: AttemptOutcome::FAILED, attempt: Attempt::not_sent(number, Utc::now(), why) };
     AssertUnwindSafe(sending).catch_unwind().map(move |ended| ended.unwrap_or_else(failed))
-}
-
-fn not_sent(number: i32, why: &str) -> Sent {
-    Sent { outcome: AttemptOutcome::FAILED, attempt: Attempt::not_sent(number, Utc::now(), why) }
 }
 
 fn next(outcome: AttemptOutcome, number: i32, config: &EndpointConfig, delivery: &DueDelivery) -> Next {

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     destination::Destination,
     domain::{
-        Circuit, RetryPolicy, TenantId, Timestamp,
+        Circuit, RetryPolicy, Timestamp,
         endpoint::{Status, Unreadable},
         keyring::Keyring,
     },
@@ -30,8 +30,6 @@ const REPORT_EVERY: Duration = Duration::from_secs(1);
 pub struct EndpointConfig {
     pub destination: Destination,
     pub retry: Option<RetryPolicy>,
-    pub tenant: TenantId,
-    pub all_tenants: bool,
     url: String,
     limits: Limits,
     tenant_seq: i64,
@@ -138,8 +136,6 @@ impl EndpointState {
                 max_concurrency: settings.max_concurrency as usize,
                 interval: settings.rate_limit.map_or(Duration::ZERO, |rate| Duration::from_secs_f64(rate.recip())),
             },
-            tenant: endpoint.tenant.clone(),
-            all_tenants: settings.all_tenants,
             tenant_seq,
             weight: weight.max(1) as usize,
         }));

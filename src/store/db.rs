@@ -2,7 +2,7 @@
 //!
 //! sqlx's own pool pings each connection after each statement, with no deadline. That doubles the
 //! round trips, and a network that goes silent drains the pool for good. Here a connection goes
-//! back only after a complete answer, and is closed otherwise.
+//! back only after a complete answer, and is closed otherwise. Only one that has lain unused is pinged.
 
 use std::{
     io,
@@ -17,7 +17,7 @@ use futures_util::{
     stream::{self, BoxStream},
 };
 use sqlx::{
-    Either, Execute, Executor, PgConnection, Postgres, SqlStr,
+    Connection, Either, Execute, Executor, PgConnection, Postgres, SqlStr,
     postgres::{PgQueryResult, PgRow, PgStatement, PgTypeInfo},
 };
 use tokio::{sync::Semaphore, time::timeout};
@@ -129,8 +129,9 @@ impl Db {
         if answer.as_ref().is_err_and(|error| is_outage(error) || is_outdated(error)) {
             // The idle connections lead to the same server and cache the same statements, so they go too.
             self.pool.retain(|_, _| false);
-        } else {
-            in_use.0.take();
+        } else if let Some(mut connection) = in_use.0.take() {
+            // Or each connection would keep room for the largest batch that it has carried.
+            connection.shrink_buffers();
         }
         answer
     }

@@ -102,18 +102,18 @@ pub async fn publish_rates(db: &Db) -> sqlx::Result<Vec<(TenantId, Rate)>> {
     query.fetch_all(db).await
 }
 
-/// The tenant that each of these names stands for in Svix's API, if any. A tenant that was made there goes by
-/// its aliases alone, so that a `uid` which it has given up is free again.
-pub async fn by_aliases(db: &Db, names: &[&Label]) -> sqlx::Result<Vec<Option<TenantId>>> {
+/// The ids of about this length that begin or end with the same half. One slip leaves one half as it was.
+pub async fn sharing_an_end(db: &Db, id: &TenantId) -> sqlx::Result<Vec<TenantId>> {
     let query = sqlx::query_scalar(
-        "SELECT coalesce(
-             (SELECT id FROM outhook.tenants WHERE uid = alias),
-             (SELECT id FROM outhook.tenants WHERE svix_id = alias),
-             (SELECT id FROM outhook.tenants WHERE id = alias AND svix_id IS NULL AND id <> '_system')
-         )
-         FROM unnest($1::text[]) WITH ORDINALITY names (alias, place) ORDER BY place",
+        "SELECT id FROM outhook.tenants WHERE abs(length(id) - length($1)) <= 1
+         AND (lower(left(id, $2)) = lower(left($1, $2)) OR lower(right(id, $2)) = lower(right($1, $2))) ORDER BY id",
     );
-    query.bind(names).fetch_all(db).await
+    query.bind(id).bind((id.as_str().len() as i32 - 1) / 2).fetch_all(db).await
+}
+
+/// The tenant that each of these names stands for in Svix's API, if any.
+pub async fn by_aliases(db: &Db, names: &[&Label]) -> sqlx::Result<Vec<Option<TenantId>>> {
+    sqlx::query_scalar("SELECT outhook.tenants_by_aliases($1)").bind(names).fetch_one(db).await
 }
 
 /// Removes the tenant with its keys and stops its endpoints, whose keys it returns. The rest is

@@ -7,7 +7,7 @@ use std::{
     future::poll_fn,
     pin::{Pin, pin},
     sync::Arc,
-    task::Poll,
+    task::{Context, Poll},
 };
 
 use bytes::Bytes;
@@ -53,8 +53,7 @@ impl Exchange {
     pub async fn drive<T>(&mut self, work: impl Future<Output = T>) -> T {
         let mut work = pin!(work);
         poll_fn(|context| {
-            // Its error, if any, reaches the request or the body.
-            self.driver.take_if(|driver| Pin::new(driver).poll(context).is_ready());
+            self.read_and_write(context);
             work.as_mut().poll(context)
         })
         .await
@@ -63,12 +62,17 @@ impl Exchange {
     /// Waits until the whole request has left, and gives the stream back if it can carry another.
     pub async fn end(mut self: Box<Self>) -> Option<Watched> {
         poll_fn(|context| {
-            self.driver.take_if(|driver| Pin::new(driver).poll(context).is_ready());
+            self.read_and_write(context);
             if self.driver.is_none() || self.progress.is_flushed() { Poll::Ready(()) } else { Poll::Pending }
         })
         .await;
         let is_idle = self.sender.is_ready();
         let parts = self.driver?.into_parts();
         (is_idle && parts.read_buf.is_empty()).then(|| parts.io.into_inner())
+    }
+
+    /// The connection's error, if any, reaches the request or the body.
+    fn read_and_write(&mut self, context: &mut Context) {
+        self.driver.take_if(|driver| Pin::new(driver).poll(context).is_ready());
     }
 }

@@ -21,7 +21,8 @@ pub struct Pool {
     /// A connection that may stay open holds one of these for life. Any other closes after its request.
     places: Arc<Semaphore>,
     max_idle_per_tenant: usize,
-    /// Each tenant's, from the longest idle to the latest.
+    /// Each tenant's, from the longest idle to the latest. Closing one takes system calls, which other tenants'
+    /// attempts need not wait for, so that is done after this lock is released.
     idle: Mutex<HashMap<TenantId, Vec<(Instant, Connection)>>>,
 }
 
@@ -48,39 +49,29 @@ impl Pool {
 
     /// The latest. Any that the server has closed since are dropped on the way.
     pub fn take(&self, destination: &HttpDestination) -> Option<Connection> {
-        let mut idle = self.idle.lock().unwrap();
-        let own = idle.get_mut(&destination.tenant)?;
-        loop {
-            let latest = own.iter().rposition(|(_, kept)| kept.leads_to(&destination.route))?;
-            let (_, mut connection) = own.remove(latest);
-            if connection.is_usable() {
-                return Some(connection);
-            }
-        }
+        let latest = || {
+            let mut idle = self.idle.lock().unwrap();
+            let own = idle.get_mut(&destination.tenant)?;
+            Some(own.remove(own.iter().rposition(|(_, kept)| kept.leads_to(&destination.route))?).1)
+        };
+        std::iter::from_fn(latest).find_map(|mut connection| connection.is_usable().then_some(connection))
     }
 
     pub fn put(&self, destination: &HttpDestination, connection: Connection) {
         if !connection.has_place() {
             return;
         }
-        let entry = (Instant::now(), connection);
         let mut idle = self.idle.lock().unwrap();
-        match idle.get_mut(&destination.tenant) {
-            Some(own) => {
-                own.push(entry);
-                if own.len() > self.max_idle_per_tenant {
-                    own.remove(0);
-                }
-            }
-            None => drop(idle.insert(destination.tenant.clone(), vec![entry])),
-        }
+        let own = idle.entry(destination.tenant.clone()).or_default();
+        own.push((Instant::now(), connection));
+        let closing = (own.len() > self.max_idle_per_tenant).then(|| own.remove(0));
+        drop((idle, closing));
     }
 
     pub fn close_idle(&self, destination: &HttpDestination) {
         let mut idle = self.idle.lock().unwrap();
         let Some(own) = idle.get_mut(&destination.tenant) else { return };
         let closing = Vec::from_iter(own.extract_if(.., |(_, kept)| kept.leads_to(&destination.route)));
-        // Closing takes system calls, which other tenants' attempts need not wait for.
         drop((idle, closing));
     }
 

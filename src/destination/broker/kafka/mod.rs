@@ -21,6 +21,7 @@ use super::{
     destination::BrokerDestination,
     network::Network,
 };
+use crate::destination::reply::CLOSED;
 
 /// librdkafka remembers for minutes that a topic is missing or forbidden. A new client asks again.
 const ASK_AGAIN_AFTER: Duration = Duration::from_secs(1);
@@ -113,7 +114,7 @@ impl Kafka {
             Code::NotEnoughReplicas | Code::NotEnoughReplicasAfterAppend => {
                 format!("too few replicas of {topic} are in sync")
             }
-            Code::BrokerTransportFailure => "connection closed without an answer".into(),
+            Code::BrokerTransportFailure => CLOSED.into(),
             other => format!("Kafka did not take the message: {other}"),
         })
     }
