@@ -13,7 +13,7 @@ BEGIN
 END $$;
 
 -- Returns the matches, with those `skipped` whose dedupe key is pending: in the queue, or through an earlier event of
--- the batch. `scopes` has an entry for each event. The caller holds the locks of the keys.
+-- the batch. Their events are marked `deduplicated`. `scopes` has an entry for each event. The caller holds the keys' locks.
 CREATE OR REPLACE FUNCTION outhook.deduplicate(matches outhook.matched_endpoint[], scopes text[])
 RETURNS outhook.matched_endpoint[] LANGUAGE plpgsql AS $$
 BEGIN

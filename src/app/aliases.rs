@@ -40,8 +40,6 @@ impl AliasLookups {
     }
 
     async fn answer_all(&self, db: &Db) -> sqlx::Result<()> {
-        // Requests come in bursts, after the commit that answered their clients. This lets the rest of one join.
-        tokio::task::yield_now().await;
         let waiting = std::mem::take(&mut *self.waiting.lock().unwrap());
         let tenants = store::tenants::by_aliases(db, &Vec::from_iter(waiting.iter().map(|(name, _)| name))).await?;
         waiting.into_iter().zip(tenants).for_each(|((_, reply), tenant)| _ = reply.send(tenant));

@@ -3,6 +3,7 @@
 use std::{cell::RefCell, ops::Range};
 
 use anyhow::{Context, Result, ensure};
+use futures_util::future::join_all;
 use sqlx::{
     AssertSqlSafe, ConnectOptions, Connection, PgConnection, PgPool, PgTransaction,
     postgres::{PgConnectOptions, PgPoolOptions},
@@ -71,6 +72,7 @@ impl Host {
         Ok(Database {
             pool: pool.connect_with(url.as_str().parse::<PgConnectOptions>()?.disable_statement_logging()).await?,
             url: url.into(),
+            name,
         })
     }
 
@@ -83,20 +85,23 @@ impl Host {
     }
 
     pub async fn close(self) -> Result<()> {
-        let dropped = self.drop_databases().await;
+        let names = self.names.take();
+        let dropped = join_all(names.iter().map(|name| self.drop_database(name))).await.into_iter().collect();
         if let Some((postgres, _folder)) = self.private {
             postgres.stop().await;
         }
         dropped
     }
 
-    pub async fn drop_databases(&self) -> Result<()> {
-        let names = self.names.borrow().clone();
-        for name in names {
-            let dropped = self.execute(format!("DROP DATABASE IF EXISTS {name} WITH (FORCE)")).await;
-            dropped.with_context(|| format!("cannot drop the database {name}"))?;
-        }
-        self.names.borrow_mut().clear();
+    pub async fn discard(&self, database: Database) -> Result<()> {
+        database.pool.close().await;
+        self.drop_database(&database.name).await
+    }
+
+    async fn drop_database(&self, name: &str) -> Result<()> {
+        let dropped = self.execute(format!("DROP DATABASE IF EXISTS {name} WITH (FORCE)")).await;
+        dropped.with_context(|| format!("cannot drop the database {name}"))?;
+        self.names.borrow_mut().retain(|other| other != name);
         Ok(())
     }
 
@@ -116,14 +121,11 @@ impl Host {
 #[derive(Clone)]
 pub struct Database {
     pub url: String,
+    name: String,
     pool: PgPool,
 }
 
 impl Database {
-    pub async fn close(&self) {
-        self.pool.close().await;
-    }
-
     /// Bytes of WAL that the server has written, and bytes that this database takes.
     pub async fn bytes(&self) -> Result<(f64, f64)> {
         let sql = "SELECT (pg_current_wal_insert_lsn() - '0/0')::float8,

@@ -97,7 +97,7 @@ impl<'a> Harness<'a> {
         Ok(Self { bench, database, receiver, jetstream, tenants, turn, nodes, setup })
     }
 
-    /// Ends the nodes, whether or not the measurement has succeeded.
+    /// Ends the nodes and drops the database, whether or not the measurement has succeeded.
     pub async fn finish(self, measured: Result<Measured>) -> Result<Outcome> {
         let counts = self.receiver.ledger.counts();
         let peak_memory_mb = self.nodes.iter().filter_map(|node| usage::peak_memory_mb(node.pid)).reduce(f64::max);
@@ -107,8 +107,10 @@ impl<'a> Harness<'a> {
                 self.bench.progress.suspend(|| eprintln!("the node last logged: {last_line}"));
             }
         }
-        self.database.close().await;
-        Ok(Outcome { measured: measured?, deliveries: counts.received, repeated: counts.repeated, peak_memory_mb })
+        // Or its vacuum would weigh on the other scenario's runs.
+        let discarded = self.bench.host.discard(self.database).await;
+        let measured = measured?;
+        discarded.map(|()| Outcome { measured, deliveries: counts.received, repeated: counts.repeated, peak_memory_mb })
     }
 
     /// The one that takes every request but single `POST`s.

@@ -58,7 +58,7 @@ pub enum Door {
     Own,
     /// outhook's own, with this many ordering keys in turn.
     WithKeys(usize),
-    /// With an `Idempotency-Key` on each request, as Svix's libraries send it.
+    /// As Svix's current libraries publish: with an `Idempotency-Key`, and without asking for the payload back.
     Svix,
 }
 
@@ -73,7 +73,7 @@ impl Door {
             }
             Self::Svix => {
                 let message = format!(r#"{{"eventType":"{EVENT_TYPE}","payload":{}}}"#, payload::new(serial));
-                (format!("/api/v1/app/{}/msg", tenants.name(serial)), message)
+                (format!("/api/v1/app/{}/msg?with_content=false", tenants.name(serial)), message)
             }
         }
     }

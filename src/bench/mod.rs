@@ -64,8 +64,8 @@ pub struct Args {
     #[arg(long)]
     json: bool,
 
-    /// Use this server instead of a private one. The benchmark creates and drops a database of its
-    /// own there, and touches no other. DATABASE_URL is ignored
+    /// Use this server instead of a private one. The benchmark creates and drops databases of its
+    /// own there, and touches no others. DATABASE_URL is ignored
     #[arg(long, value_name = "URL")]
     database_url: Option<String>,
 }
@@ -111,7 +111,6 @@ impl Bench {
                 self.announce(&scenario.to_string());
                 let outcomes = self.measure_in_turns(scenario, other_program).await;
                 report.add(scenario, outcomes.with_context(|| format!("scenario {scenario}"))?);
-                self.host.drop_databases().await?;
             }
         }
         Ok(report)
@@ -124,8 +123,8 @@ impl Bench {
         let beside = other_program.filter(|_| scenario.is_compared()).map(|program| scenario.run(self, program));
         let (baseline, beside, own) = tokio::try_join!(
             biased;
-            OptionFuture::from(baseline).map(Option::transpose),
-            OptionFuture::from(beside).map(Option::transpose),
+            OptionFuture::from(baseline).map(|outcome| outcome.transpose().context("its baseline")),
+            OptionFuture::from(beside).map(|outcome| outcome.transpose().context("the other program")),
             scenario.run(self, &this_program),
         )?;
         Ok(Outcomes { own, baseline, beside })

@@ -43,6 +43,16 @@ pub struct Outcomes {
     pub beside: Option<Outcome>,
 }
 
+impl Row {
+    /// Its own first, each with a label.
+    pub fn labelled_outcomes(&self) -> impl Iterator<Item = (String, &Outcome)> {
+        let Outcomes { own, baseline, beside } = &self.outcomes;
+        let others = [("  its baseline", baseline), ("  the other program", beside)].into_iter();
+        let others = others.filter_map(|(label, outcome)| Some((label.to_owned(), outcome.as_ref()?)));
+        std::iter::once((self.name.to_string(), own)).chain(others)
+    }
+}
+
 #[derive(Serialize)]
 pub struct Figure {
     pub name: String,

@@ -60,7 +60,7 @@ pub enum Scenario {
     Filtered,
     /// `single` with an enforced schema
     Enforced,
-    /// `single` through Svix's API, with an Idempotency-Key on each request
+    /// `single` through Svix's API, as its libraries send it: with an Idempotency-Key on each request
     Svix,
     /// `single` after five minutes of load beside a transaction that stays open
     OpenTransaction,
@@ -101,7 +101,7 @@ impl Scenario {
         }
     }
 
-    /// Whether `other` is this scenario or one of the baselines under it.
+    /// Whether `other` is this scenario or one of the baselines under it, which get rows of their own in a report.
     pub fn needs(self, other: Self) -> bool {
         self == other || self.baseline().is_some_and(|baseline| baseline.needs(other))
     }

@@ -2,7 +2,10 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use super::{measurement::Measured, report::Report};
+use super::{
+    measurement::Measured,
+    report::{Report, Row},
+};
 
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter) -> Result {
@@ -14,7 +17,7 @@ impl Display for Report {
         self.figures(f)?;
         self.costs(f)?;
 
-        let outcomes = || self.scenarios.iter().map(|row| &row.outcomes.own);
+        let outcomes = || self.scenarios.iter().flat_map(Row::labelled_outcomes).map(|(_, outcome)| outcome);
         let deliveries: usize = outcomes().map(|outcome| outcome.deliveries).sum();
         let repeated: usize = outcomes().map(|outcome| outcome.repeated).sum();
         writeln!(f, "\n{deliveries} deliveries verified, none lost, {repeated} repeated")
@@ -52,11 +55,11 @@ impl Report {
         let whole = |value: Option<f64>| value.map_or("-".into(), |value| format!("{value:.0}"));
         let mut heading =
             Some(["for each delivery", "deliveries/s", "outhook µs", "PostgreSQL µs", "WAL bytes", "stored bytes"]);
-        for row in &self.scenarios {
-            if let Measured::Throughput(cost) = row.outcomes.own.measured {
+        for (label, outcome) in self.scenarios.iter().flat_map(Row::labelled_outcomes) {
+            if let Measured::Throughput(cost) = outcome.measured {
                 heading.take().map_or(Ok(()), &mut line)?;
                 line([
-                    &row.name.to_string(),
+                    &label,
                     &whole(Some(cost.per_second)),
                     &whole(cost.outhook_cpu_micros),
                     &whole(cost.postgres_cpu_micros),

@@ -87,7 +87,7 @@ impl Destination {
         }
     }
 
-    /// The body, or why the message cannot be delivered here. Whatever sends or shows a message starts with this,
+    /// The body, or why the message cannot be delivered here. Every attempt and handout starts with this,
     /// so not even a queue row that has outlived its endpoint gives one tenant another's event.
     fn body(&self, message: &Message) -> Result<Bytes, String> {
         if message.tenant != self.tenant && !self.all_tenants {

@@ -27,7 +27,7 @@ const GROUP_EVENTS: usize = 512;
 const GROUP_BYTES: usize = 4 << 20;
 /// So many publishes do not wait for the commit that is under way, but get a second one. Fewer would not repay a
 /// statement's fixed cost.
-const WORTH_A_SECOND_COMMIT: usize = 16;
+const WORTH_A_SECOND_COMMIT: usize = 24;
 /// After a slower commit there is no second one. It might time out on the first one's locks, and it would keep a
 /// reserved connection from the dispatcher for too long.
 const QUICK: Duration = Duration::from_millis(50);

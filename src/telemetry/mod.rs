@@ -24,7 +24,12 @@ pub fn init(format: LogFormat) -> anyhow::Result<Guard> {
         Ok(provider) => (provider, None),
         Err(error) => (None, Some(error)),
     };
-    tracing_subscriber::registry().with(logs::layer(format)?).with(provider.as_ref().map(traces::layer)).try_init()?;
+    let with_logs = tracing_subscriber::registry().with(logs::layer(format)?);
+    // Not an `Option` as a layer: even `None` has every span made, which each publish and attempt would pay for.
+    match &provider {
+        Some(provider) => with_logs.with(traces::layer(provider)).try_init()?,
+        None => with_logs.try_init()?,
+    }
     if let Some(error) = trouble {
         tracing::warn!("no traces are exported: {error:#}");
     }

@@ -1,4 +1,4 @@
-import { enter, follow, given, press, see, story } from "./support.js";
+import { enter, follow, given, see, story } from "./support.js";
 
 await story(async (page) => {
   await enter(page);
@@ -8,6 +8,10 @@ await story(async (page) => {
   await page.keyboard.press("Enter");
 
   await see(page, "It has missed 1 delivery");
-  await press(page, "Send all it missed now");
+  // The button keeps the focus through a refresh, though it then stands for a later moment.
+  const until = await page.locator("[name=until]").getAttribute("value");
+  await page.getByRole("button", { name: "Send all it missed now" }).focus();
+  await page.locator(`[name=until][value="${until}"]`).waitFor({ state: "detached" });
+  await page.keyboard.press("Enter");
   await see(page, "Replayed 1 delivery");
 });

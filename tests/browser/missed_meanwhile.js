@@ -13,5 +13,5 @@ await story(async (page) => {
 
   await press(page, "Enable and send all it missed");
   await see(page, "Replayed 3 deliveries");
-  await see(page, "Newer deliveries were parked meanwhile");
+  await see(page, "Newer deliveries were parked meanwhile, and are left. They hold back later events");
 });

@@ -21,7 +21,7 @@ enum Why {
 }
 
 impl Doubt {
-    /// For a form that expects a customer who exists.
+    /// Doubts any tenant but a customer who exists.
     pub async fn about_customer(context: &PageContext, tenant: &TenantId) -> Result<Option<Self>> {
         if context.form.get("confirmed") == tenant.as_str() {
             return Ok(None);
@@ -38,7 +38,7 @@ impl Doubt {
         Ok(Some(Self { tenant: tenant.clone(), why }))
     }
 
-    /// For a form that is the usual way to add a tenant.
+    /// Doubts only a near miss of another tenant's id, for a form that is the usual way to add a tenant.
     pub async fn about_spelling(context: &PageContext, tenant: &TenantId) -> Result<Option<Self>> {
         Ok(Self::about_customer(context, tenant).await?.filter(|doubt| matches!(doubt.why, Why::Resembles(_))))
     }

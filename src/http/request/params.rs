@@ -16,8 +16,14 @@ use crate::{
 };
 
 pub async fn path_param<T: FromStr<Err: Into<Error>>>(parts: &mut Parts, name: &str) -> Result<Option<T>> {
-    let params =
-        RawPathParams::from_request_parts(parts, &()).await.map_err(|_| Invalid::new("path", "must be UTF-8"))?;
+    parse_param(&path_params(parts).await?, name)
+}
+
+pub async fn path_params(parts: &mut Parts) -> Result<RawPathParams> {
+    Ok(RawPathParams::from_request_parts(parts, &()).await.map_err(|_| Invalid::new("path", "must be UTF-8"))?)
+}
+
+pub fn parse_param<T: FromStr<Err: Into<Error>>>(params: &RawPathParams, name: &str) -> Result<Option<T>> {
     params.iter().find(|(key, _)| *key == name).map(|(_, value)| value.parse().map_err(Into::into)).transpose()
 }
 

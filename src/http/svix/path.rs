@@ -7,7 +7,7 @@ use crate::{
     app::{Access, Actor, App},
     domain::{EndpointId, Invalid, Label, Permission},
     error::{Error, Result},
-    http::request::params::{parse_query, path_param},
+    http::request::params::{parse_param, parse_query, path_params},
 };
 
 /// The names in a path. One that is malformed names nothing.
@@ -24,12 +24,14 @@ impl<S: Sync> FromRequestParts<S> for Names {
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
         let nothing = |_| Error::NotFound("id");
+        let params = path_params(parts).await.map_err(nothing)?;
+        let name = |of| parse_param(&params, of).map_err(nothing);
         Ok(Self {
-            app: path_param(parts, "app").await.map_err(nothing)?,
-            endpoint: path_param(parts, "endpoint").await.map_err(nothing)?,
-            msg: path_param(parts, "msg").await.map_err(nothing)?,
-            attempt: path_param(parts, "attempt").await.map_err(nothing)?,
-            event_type: path_param(parts, "type").await.map_err(nothing)?,
+            app: name("app")?,
+            endpoint: name("endpoint")?,
+            msg: name("msg")?,
+            attempt: name("attempt")?,
+            event_type: name("type")?,
         })
     }
 }

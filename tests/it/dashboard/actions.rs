@@ -106,7 +106,7 @@ async fn what_an_endpoint_missed_can_be_sent_once_its_url_is_mended_and_the_sche
 #[tokio::test]
 async fn sending_all_it_missed_takes_what_its_page_counted_and_no_later_ones() {
     let (app, receiver) = (TestApp::start().await, Receiver::start().await);
-    let endpoint = disabled_endpoint(&app, &receiver).await;
+    let endpoint = app.endpoint("acme", &receiver).set("status", "disabled").set("ordered", true).create().await;
     let counted = app.publish_many("acme", 3).await;
 
     browse(&app, "missed_meanwhile", json!({"endpoint": page_of(&endpoint.path)})).await;
@@ -131,7 +131,7 @@ async fn sending_what_was_missed_does_not_undo_a_pause_that_its_page_did_not_sho
     let (endpoint, _) = park(&app, "acme", "order.placed", &receiver).await;
     let mut visitor = Visitor::admin(&app).await;
     let path = page_of(&endpoint.path);
-    let query = visitor.get(path).await.between("/recover", "\"").unwrap().replace("&#38;", "&");
+    let query = visitor.get(path).await.between("/recover", "\"").unwrap();
     app.set_status(&endpoint, "paused").await;
 
     let page = visitor.post(&format!("{path}/recover{query}"), &[]).await;

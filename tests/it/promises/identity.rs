@@ -103,7 +103,7 @@ async fn a_node_goes_on_after_its_schema_is_made_anew() {
 #[tokio::test]
 async fn a_delivery_that_is_queued_for_another_tenants_endpoint_is_never_sent() {
     let (app, receiver) = (TestApp::start().await, Receiver::start().await);
-    app.endpoint("acme", &receiver).max_attempts(1).create().await;
+    app.endpoint("acme", &receiver).create().await;
     app.endpoint("globex", &receiver).set("status", "paused").create().await;
     app.publish("globex", "t", "1").await;
 
@@ -111,5 +111,6 @@ async fn a_delivery_that_is_queued_for_another_tenants_endpoint_is_never_sent() 
 
     eventually("it is parked", async || app.db.count("outhook.settled WHERE state = 'parked'").await == 1).await;
     assert_eq!(receiver.count(), 0);
-    assert_eq!(app.db.column::<String>("SELECT url FROM outhook.attempts").await, [""]);
+    let errors = app.db.column::<String>("SELECT error FROM outhook.attempts").await;
+    assert_eq!(errors, ["not sent: its endpoint no longer exists"]);
 }

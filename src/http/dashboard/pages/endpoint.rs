@@ -55,13 +55,6 @@ impl Details<'_> {
     fn may_edit(&self) -> bool {
         self.context.may_change() && (self.context.sees_all_tenants() || !self.endpoint.is_suspended())
     }
-
-    /// The path of the button that sends what this page says it has missed.
-    fn recovery(&self) -> String {
-        let until = self.missed.as_of.to_rfc3339();
-        let seen = Form::from_iter([("seen", self.endpoint.status.name()), ("until", &until)]);
-        format!("{}{seen}", self.context.here("recover"))
-    }
 }
 
 impl Missed {
@@ -125,10 +118,11 @@ pub async fn resume(context: PageContext, Owned(access, id): Owned<may::Manage, 
     Ok(context.done(context.parent(), "The endpoint is active again."))
 }
 
-/// Sends what it had missed `until` its page was loaded.
+/// Sends what it has missed, of the events before the form's `until`. That is when its page counted them.
+/// A post without that takes all, as the API does.
 pub async fn recover(context: PageContext, Owned(access, id): Owned<may::Manage, EndpointId>) -> Answer {
-    let until = context.query.time("until")?;
-    let status = context.app.endpoint(&access.also()?, &id).await?.status;
+    let until = context.form.time("until")?;
+    let Endpoint { status, settings, .. } = context.app.endpoint(&access.also()?, &id).await?;
     if status != Status::Active {
         // The button says that it enables or resumes the endpoint only if its page knew of the need.
         if !["", status.name()].contains(&context.param("seen")) {
@@ -146,14 +140,13 @@ pub async fn recover(context: PageContext, Owned(access, id): Owned<may::Manage,
     let leaves_some = until.is_some() && has_parked_since(&context.app, &access.also()?, &id, until).await?;
     let bulk = context.app.start_bulk(&access.scope(), Action::Replay, &missed, None).await?;
     let progress = bulk::progress_path(&context, &bulk, &activity::of_endpoint(access.tenant(), &id));
-    Ok(if leaves_some {
-        context.refused(
-            &progress,
-            "Newer deliveries were parked meanwhile, and are left. The endpoint’s page offers them.",
-        )
-    } else {
-        Redirect::to(&progress).into_response()
-    })
+    if !leaves_some {
+        return Ok(Redirect::to(&progress).into_response());
+    }
+    let effect = if settings.ordered { " They hold back later events with the same ordering keys." } else { "" };
+    let left =
+        format!("Newer deliveries were parked meanwhile, and are left.{effect} Send them from the endpoint’s page.");
+    Ok(context.refused(&progress, left))
 }
 
 async fn has_parked_since(
