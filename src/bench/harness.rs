@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tokio::time::sleep;
 
 use super::{
-    context::Bench,
+    context::{Bench, Scale},
     database::Database,
     distance,
     jetstream::JetStream,
@@ -45,10 +45,11 @@ pub struct Setup {
     pub is_distant: bool,
 }
 
-impl Default for Setup {
-    fn default() -> Self {
+impl Setup {
+    pub fn usual(scale: Scale) -> Self {
         Self {
-            tenants: 100,
+            // Fewer only at a scale below a hundredth, where making them would be most of the run.
+            tenants: scale.count(10_000).min(100),
             fan_out: 1,
             fields: json!({}),
             door: Door::Own,

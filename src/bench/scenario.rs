@@ -124,8 +124,8 @@ impl Scenario {
     }
 
     fn setup(self, bench: &Bench) -> Setup {
-        let usual = Setup::default();
-        let with_fields = |fields| Setup { fields, ..Setup::default() };
+        let usual = Setup::usual(bench.scale);
+        let with_fields = |fields| Setup { fields, ..Setup::usual(bench.scale) };
         match self {
             Self::FanOut => Setup { fan_out: 5, ..usual },
             Self::Backlog => with_fields(json!({"status": "paused"})),

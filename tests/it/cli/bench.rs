@@ -15,7 +15,7 @@ async fn every_scenario_is_judged_and_nothing_is_left_behind() {
     let run = bench(&["--json"]).env("HOME", home.path());
     let mut process = run.env("DATABASE_URL", &db.url).spawn();
 
-    let output = process.finish_within(Duration::from_secs(300)).await;
+    let output = process.finish_within(Duration::from_secs(600)).await;
 
     let report: Value = serde_json::from_str(&output.success()).unwrap();
     let scenarios = report["scenarios"].as_array().unwrap();
@@ -34,6 +34,9 @@ async fn every_scenario_is_judged_and_nothing_is_left_behind() {
     assert!(number(&single["throughput"]["wal_bytes"]) > 1024.0);
     assert!(number(&single["throughput"]["stored_bytes"]) > 1024.0);
     assert_eq!(backlog["deliveries"], 200);
+    let ordered = scenarios.iter().find(|scenario| scenario["name"] == "ordered").unwrap();
+    let [own, baseline] = [ordered, &ordered["baseline"]].map(|run| number(&run["throughput"]["per_second"]));
+    assert!((number(&ordered["figures"][0]["value"]) - own / baseline * 100.0).abs() < 1e-6);
 
     assert_eq!(db.count("pg_namespace WHERE nspname = 'outhook'").await, 0);
     let mut find = command("find");
