@@ -91,6 +91,9 @@ pub async fn run(args: Args, interrupted: CancellationToken) -> Result<()> {
     bench.progress.finish_and_clear();
     let closed = bench.host.close().await;
 
+    if let (Err(_), Err(left_behind)) = (&measured, &closed) {
+        eprintln!("{left_behind:#}");
+    }
     let report = measured?;
     if args.json {
         println!("{}", serde_json::to_string_pretty(&report)?);

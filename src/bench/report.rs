@@ -31,7 +31,7 @@ pub struct Row {
     pub figures: Vec<Figure>,
 }
 
-/// A scenario's outcome, and those that were measured in turns with it.
+/// A scenario's outcome, and those that were measured with it: in turns, or just before or after.
 #[derive(Serialize)]
 pub struct Outcomes {
     #[serde(flatten)]

@@ -130,7 +130,7 @@ impl Db {
             // The idle connections lead to the same server and cache the same statements, so they go too.
             self.pool.retain(|_, _| false);
         } else if let Some(mut connection) = in_use.0.take() {
-            // Or each connection would keep room for the largest batch that it has carried.
+            // Or each connection would keep room for the largest batch that it has sent.
             connection.shrink_buffers();
         }
         answer

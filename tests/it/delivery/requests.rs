@@ -74,6 +74,7 @@ async fn the_publishers_trace_is_continued() {
 
     let traceparent = receiver.first().await.header("traceparent").to_owned();
     assert!(traceparent.starts_with(trace) && traceparent.len() == 55, "{traceparent}");
+    assert!(!traceparent.contains("b7ad6b7169203331"), "the attempt has a span of its own");
 }
 
 #[tokio::test]
