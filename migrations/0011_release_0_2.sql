@@ -1310,7 +1310,7 @@ CREATE OR REPLACE FUNCTION outhook.advance_lines(endpoints bigint[], ordering_ke
 RETURNS TABLE (endpoint bigint, due_at timestamptz)
 LANGUAGE plpgsql
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_hashjoin = off
-SET enable_mergejoin = off SET enable_bitmapscan = off SET jit = off
+SET enable_mergejoin = off SET enable_bitmapscan = off SET enable_sort = off SET jit = off
 AS $$
 #variable_conflict use_column
 BEGIN
@@ -1335,7 +1335,7 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION outhook.line_up(matches outhook.matched_endpoint[]) RETURNS outhook.matched_endpoint[]
-LANGUAGE plpgsql AS $$
+LANGUAGE plpgsql SET enable_sort = off SET jit = off AS $$
 BEGIN
     PERFORM outhook.lock_endpoints(ARRAY(SELECT endpoint FROM unnest(matches) WHERE line IS NOT NULL));
 
@@ -1371,7 +1371,8 @@ END $$;
 
 CREATE OR REPLACE FUNCTION outhook.repair_lines(after_event bigint, OUT last_event bigint, OUT repaired integer)
 LANGUAGE plpgsql
-SET enable_seqscan = off SET enable_hashjoin = off SET enable_mergejoin = off SET jit = off SET lock_timeout = '250ms'
+SET enable_seqscan = off SET enable_hashjoin = off SET enable_mergejoin = off SET enable_sort = off
+SET jit = off SET lock_timeout = '250ms'
 AS $$
 DECLARE
     until_event   bigint;

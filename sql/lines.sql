@@ -1,5 +1,8 @@
 -- Order. The deliveries of an ordered endpoint stand in one line for each ordering key, and only the
 -- first of a line has a due time.
+--
+-- A function that looks for an end of a line turns sorting off. Lines are mostly short when they are analysed, and
+-- the planner would then read all of an endpoint's rows and sort them, however many there are by now, dead or alive.
 
 -- Makes the first delivery of each of these lines due, unless it is parked or due already, and returns
 -- those. A caller that has just removed the first one says where it stood, which saves stepping over dead rows.
@@ -7,7 +10,7 @@ CREATE OR REPLACE FUNCTION outhook.advance_lines(endpoints bigint[], ordering_ke
 RETURNS TABLE (endpoint bigint, due_at timestamptz)
 LANGUAGE plpgsql
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_hashjoin = off
-SET enable_mergejoin = off SET enable_bitmapscan = off SET jit = off
+SET enable_mergejoin = off SET enable_bitmapscan = off SET enable_sort = off SET jit = off
 AS $$
 #variable_conflict use_column
 BEGIN
@@ -39,7 +42,7 @@ END $$;
 -- Beside an open transaction, an empty line is a growing run of dead rows. So one in eight of those that find it
 -- empty leaves a mark in `line_starts`, and later searches end there. A mark stays true because positions only grow.
 CREATE OR REPLACE FUNCTION outhook.line_up(matches outhook.matched_endpoint[]) RETURNS outhook.matched_endpoint[]
-LANGUAGE plpgsql AS $$
+LANGUAGE plpgsql SET enable_sort = off SET jit = off AS $$
 BEGIN
     PERFORM outhook.lock_endpoints(ARRAY(SELECT endpoint FROM unnest(matches) WHERE line IS NOT NULL));
 
@@ -94,7 +97,8 @@ END $$;
 -- make them due, whatever the cause, and frees them. `last_event` is NULL at the queue's end.
 CREATE OR REPLACE FUNCTION outhook.repair_lines(after_event bigint, OUT last_event bigint, OUT repaired integer)
 LANGUAGE plpgsql
-SET enable_seqscan = off SET enable_hashjoin = off SET enable_mergejoin = off SET jit = off SET lock_timeout = '250ms'
+SET enable_seqscan = off SET enable_hashjoin = off SET enable_mergejoin = off SET enable_sort = off
+SET jit = off SET lock_timeout = '250ms'
 AS $$
 DECLARE
     until_event   bigint;

@@ -124,3 +124,35 @@ async fn a_line_that_was_often_empty_holds_and_is_not_searched_from_its_start() 
 
     assert!((1000..20_000).contains(&steps), "from the start it would take half a million: {steps}");
 }
+
+#[tokio::test]
+async fn a_long_line_is_not_read_through_though_lines_were_short_when_analysed() {
+    let app = TestApp::start().await;
+    let receiver = Receiver::start().await;
+    app.endpoint("acme", &receiver).set("ordered", true).set("status", "paused").create().await;
+
+    let join_and_advance = "
+        CREATE FUNCTION steps_taken() RETURNS bigint LANGUAGE plpgsql AS $$
+        DECLARE
+            lane bigint;
+        BEGIN
+            -- Many deliveries have passed through, and a hundred other endpoints have one each.
+            INSERT INTO outhook.lines (endpoint, event, ordering_key)
+            SELECT -1 - n % 100, n, md5(n::text) FROM generate_series(1, 20000) n;
+            DELETE FROM outhook.lines WHERE event > 100;
+            ANALYZE outhook.lines;
+
+            FOR n IN 1..500 LOOP
+                SELECT endpoint INTO lane FROM outhook.store_events(ARRAY[jsonb_populate_record(NULL::outhook.new_event,
+                    jsonb_build_object('tenant', 'acme', 'id', n, 'type', 'a', 'payload', '1'))], NULL, NULL, false, NULL, NULL
+                ) WHERE outcome <> 'now';
+                PERFORM outhook.advance(lane, '', 0);
+            END LOOP;
+            RETURN pg_stat_get_xact_tuples_returned('outhook.lines_pkey'::regclass)
+                 + pg_stat_get_xact_tuples_returned('outhook.lines_in_order'::regclass);
+        END $$";
+    app.db.execute(join_and_advance).await;
+    let steps: i64 = app.db.scalar("SELECT steps_taken()").await;
+
+    assert!((500..10_000).contains(&steps), "reading it through would take a quarter of a million: {steps}");
+}
